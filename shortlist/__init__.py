@@ -1,0 +1,30 @@
+"""Shortlist turns an event log into recommendations through recall → filter → rank → mix."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from shortlist.errors import ShortlistError
+
+if TYPE_CHECKING:
+    from shortlist import baskets
+    from shortlist.engine.engine import Engine
+    from shortlist.engine.fitting import fit, load
+    from shortlist.engine.result import Result
+
+__version__ = "0.1.0.dev0"
+__all__ = ["Engine", "Result", "ShortlistError", "baskets", "fit", "load"]
+
+_HOMES = {"Engine": "engine.engine", "Result": "engine.result", "fit": "engine.fitting", "load": "engine.fitting"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `shortlist --help` does not wait for numba."""
+    if name == "baskets":
+        return importlib.import_module("shortlist.baskets")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"shortlist.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'shortlist' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,5 @@
+"""Market basket analysis."""
+
+from shortlist.baskets.frequent import itemsets
+
+__all__ = ["itemsets"]

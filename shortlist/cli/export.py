@@ -1,0 +1,104 @@
+"""Writing lists to files, as they are computed."""
+
+import sys
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from shortlist.errors import ShortlistError
+
+Batches = Iterable[pa.RecordBatch]
+
+_ROW_GROUP = 500_000
+
+
+def batch_writer(out: Path | None) -> Callable[[Batches], int]:
+    """A function that writes batches to `out`, or to stdout, and counts their rows. A bad path fails here, before any work."""
+    if out is None:
+        return partial(write_text, file=sys.stdout.buffer, separator=",")
+    writers: dict[str, Callable[[Batches, BinaryIO], int]] = {
+        ".parquet": _write_parquet,
+        ".csv": partial(write_text, separator=","),
+        ".tsv": partial(write_text, separator="\t"),
+    }
+    if out.suffix.lower() not in writers:
+        raise ShortlistError(f"--out {out}: the name must end in {', '.join(writers)}")
+    if not out.parent.is_dir():
+        raise ShortlistError(f"--out {out}: there is no folder {out.parent}")
+
+    def write(batches: Batches) -> int:
+        """A run that fails leaves the last run's file as it was."""
+        unfinished = out.with_name(f".{out.name}.{uuid.uuid4().hex}")
+        try:
+            with unfinished.open("wb") as file:
+                rows = writers[out.suffix.lower()](batches, file)
+            unfinished.replace(out)
+        except OSError as error:
+            raise ShortlistError(f"could not write {out}: {error.strerror or error}") from None
+        finally:
+            unfinished.unlink(missing_ok=True)
+        return rows
+
+    return write
+
+
+def write_text(batches: Batches, file: BinaryIO, separator: str) -> int:
+    from pyarrow import csv
+
+    rows = 0
+    for index, batch in enumerate(batches):
+        cells = pa.record_batch([_as_cells(column) for column in batch.columns], batch.schema.names)
+        csv.write_csv(
+            cells,
+            file,
+            csv.WriteOptions(
+                include_header=index == 0, delimiter=separator, quoting_header="none" if _plain(batch) else "needed"
+            ),
+        )
+        rows += len(batch)
+    return rows
+
+
+def _plain(batch: pa.RecordBatch) -> bool:
+    return all(name.isidentifier() for name in batch.schema.names)
+
+
+def _as_cells(column: pa.Array) -> pa.Array:
+    """Join lists with |, and put ' before any text that a spreadsheet would run as a formula."""
+    import pyarrow.compute as pc
+
+    if pa.types.is_nested(column.type):
+        column = pc.binary_join(column.cast(pa.large_list(pa.string())), "|")
+    if column.type not in (pa.string(), pa.large_string()):
+        return column
+    escaped = pc.replace_substring_regex(column, r"^([=+\-@\t\r])", r"'\1")
+    return pc.if_else(pc.match_substring_regex(column, r"^[+-][0-9.]+$"), column, escaped)
+
+
+def _write_parquet(batches: Batches, file: BinaryIO) -> int:
+    from pyarrow import parquet
+
+    groups = _row_groups(batches)
+    first = next(groups)
+    with parquet.ParquetWriter(file, first.schema) as writer:
+        writer.write_table(first)
+        rows = len(first)
+        for group in groups:
+            writer.write_table(group)
+            rows += len(group)
+    return rows
+
+
+def _row_groups(batches: Batches) -> Iterator[pa.Table]:
+    held, rows = [], 0
+    for batch in batches:
+        held.append(batch)
+        if (rows := rows + len(batch)) >= _ROW_GROUP:
+            yield pa.Table.from_batches(held)
+            held, rows = [], 0
+    if held:
+        yield pa.Table.from_batches(held)

@@ -1,0 +1,98 @@
+"""What the terminal shows: lists, progress bars and the log."""
+
+import json
+import logging
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress as Bars
+from rich.progress import TaskID
+from rich.table import Column, Table
+from rich.text import Text
+
+from shortlist.workers import Progress
+
+if TYPE_CHECKING:
+    from shortlist import Result
+
+_PATIENCE = 0.3
+"""Seconds. A job that ends sooner gets no bar."""
+
+
+def printable(value: object) -> str:
+    """Text from a user's file must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))
+
+
+def print_result(result: "Result", output_format: str, offset: int) -> None:
+    if output_format == "json":
+        print(json.dumps(result.to_dict()))
+        return
+    if output_format == "csv":
+        import pyarrow as pa
+
+        from shortlist.cli.export import write_text
+
+        frame = result.to_frame().astype({"score": "float32"})
+        write_text([pa.RecordBatch.from_pandas(frame, preserve_index=False)], sys.stdout.buffer, ",")
+    else:
+        Console(width=None if sys.stdout.isatty() else 1000).print(_table(result, offset))
+    for note in result.notes:
+        print("note:", printable(note), file=sys.stderr)
+
+
+def _table(result: "Result", offset: int) -> Table:
+    columns = [
+        (Column("rank", justify="right", style="dim"), range(offset + 1, offset + len(result) + 1)),
+        (Column("item", justify="right", overflow="fold"), result.items),
+        (Column("title", style="bold"), [title or "" for title in result.titles]),
+        (Column("score", justify="right", no_wrap=True), [f"{score:.3f}" for score in result.scores]),
+        (Column("sources", style="cyan"), [", ".join(names) for names in result.sources]),
+    ]
+    shown = [(column, values) for column, values in columns if column.header != "title" or any(values)]
+    table = Table(*(column for column, _ in shown), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in zip(*(values for _, values in shown), strict=True):
+        table.add_row(*(Text(printable(value)) for value in row))
+    return table
+
+
+class _ToConsole(logging.Handler):
+    def __init__(self, console: Console) -> None:
+        super().__init__()
+        self._console = console
+
+    def emit(self, record: logging.LogRecord) -> None:
+        style = "yellow" if record.levelno >= logging.WARNING else "dim"
+        self._console.print(Text(printable(record.getMessage()), style), soft_wrap=True)
+
+
+@contextmanager
+def reporting() -> Iterator[Progress]:
+    """Send the log to stderr, and yield a callback that draws bars there if it is a terminal."""
+    console, log = Console(stderr=True), logging.getLogger("shortlist")
+    handler, level = _ToConsole(console), log.level
+    bars = Bars(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
+    jobs: dict[str, tuple[TaskID, float]] = {}
+
+    def advance(job: str, done: int, total: int) -> None:
+        if job not in jobs:
+            jobs[job] = bars.add_task(job, total=total, visible=False), time.monotonic()
+        task, began = jobs[job]
+        bars.update(task, completed=done, visible=time.monotonic() - began > _PATIENCE)
+        if done == total:
+            bars.remove_task(jobs.pop(job)[0])
+
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        with bars:
+            yield advance
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

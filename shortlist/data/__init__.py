@@ -1,0 +1,1 @@
+"""Files and frames, turned into codes, events and a catalogue."""

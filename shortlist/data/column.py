@@ -1,0 +1,150 @@
+"""One column of a user's table, and the ways to read its values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shortlist import workers
+from shortlist.data.ids import Ids, canonical, each
+from shortlist.data.times import ticks_per_second
+from shortlist.errors import ShortlistError
+from shortlist.kernels.arrays import Codes, Doubles, Scores
+
+_MISSING = ["", "na", "n/a", "nan", "null", "none", "nat"]
+
+
+@dataclass(frozen=True)
+class Column:
+    values: pa.ChunkedArray
+    table: str
+    header: str
+    first_row: int
+    """The number that the user knows the first value's row by."""
+
+    def error(self, problem: str, row: int | None = None) -> ShortlistError:
+        if row is None:
+            return ShortlistError(f"{self.table}, column {self.header}: {problem}")
+        value = self.values[row].as_py()
+        return ShortlistError(f"{self.table}, row {row + self.first_row}, column {self.header}: {value!r} {problem}")
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.type in (pa.string(), pa.large_string())
+
+    def text(self, missing: Sequence[str] = ("",)) -> pa.ChunkedArray:
+        """The values as trimmed text, null where they spell one of `missing`."""
+        try:
+            text = pc.utf8_trim_whitespace(self.values.cast(pa.large_string()))
+        except pa.ArrowException:
+            raise self.error(f"values of type {self.values.type} cannot be used here") from None
+        return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(missing, pa.large_string())), None, text)
+
+    def numbers(self) -> Doubles:
+        """NaN where a value is missing."""
+        values = self.text(_MISSING) if self.is_text else self.values
+        try:
+            numbers: Doubles = values.cast(pa.float64(), safe=False).to_numpy()
+        except pa.ArrowException:
+            import pandas as pd
+
+            text = self.text(_MISSING).to_pandas()
+            bad = pd.to_numeric(text, errors="coerce").isna() & text.notna()
+            raise self.error("is not a number", int(bad.argmax())) from None
+        return numbers
+
+    def scores(self) -> Scores:
+        """Ratings or weights."""
+        with np.errstate(over="ignore"):
+            scores = self.numbers().astype(np.float32)
+        if (infinite := np.isinf(scores)).any():
+            raise self.error("is too large", int(infinite.argmax()))
+        return scores
+
+    def times(self, time_format: str | None) -> Doubles:
+        """Unix seconds, NaN where a value is missing. Times without a zone are UTC."""
+        kind = self.values.type
+        if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+            micros = self.values.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False).cast(pa.int64())
+            return np.asarray(micros.to_numpy(), np.float64) / 1e6
+        if time_format is None and (seconds := self._unix_seconds()) is not None:
+            return seconds
+        import pandas as pd
+
+        text = self.text(_MISSING).to_pandas()
+        try:
+            parsed = pd.to_datetime(text, format=time_format or "ISO8601", utc=True, errors="coerce")
+        except ValueError as error:
+            raise self.error(f"time_format: {error}") from None
+        if (bad := parsed.isna() & text.notna()).any():
+            unix_or_iso = "is not a Unix or ISO 8601 time; give its `time_format`, such as %d/%m/%Y"
+            raise self.error(f"does not fit {time_format}" if time_format else unix_or_iso, int(bad.argmax()))
+        return np.asarray((parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), np.float64)
+
+    def _unix_seconds(self) -> Doubles | None:
+        """None unless the values are numbers, and not dates like 20240131."""
+        if self.is_text and pc.any(pc.match_substring_regex(self.values[:1000], r"\d[-/:]")).as_py():
+            return None
+        numbers = self.numbers()
+        known = numbers[~np.isnan(numbers)]
+        if len(known) == 0:
+            return numbers
+        if np.isinf(known).any():
+            raise self.error("is not a time", int(np.isinf(numbers).argmax()))
+        if known.min() > 1900_00_00 and known.max() < 2200_00_00 and (known % 10_000 < 1232).all():
+            return None
+        return numbers / ticks_per_second(float(np.median(known)))
+
+    def attribute(self, separator: str | None) -> pa.ChunkedArray:
+        """The values as text, numbers, flags, dates or lists, whichever they all are."""
+        if separator is not None and not pa.types.is_nested(self.values.type):
+            return _without_blanks(pc.split_pattern(self.text(), separator).combine_chunks())
+        if not self.is_text:
+            return self.values
+        text = self.text(_MISSING)
+        is_code = pc.any(pc.match_substring_regex(text, r"^0[0-9x]|^[0-9]{19}|(?i:^inf)")).as_py()
+        for kind in (
+            []
+            if is_code or text.null_count == len(text)
+            else [pa.int64(), pa.float64(), pa.bool_(), pa.timestamp("us")]
+        ):
+            try:
+                return text.cast(kind)
+            except pa.ArrowInvalid:
+                continue
+        return self.text()
+
+    def spellings(self) -> tuple[Any, Codes]:
+        """The distinct ids, canonical, and for each row its position among them, or -1."""
+        try:
+            encoded = pc.dictionary_encode(self.values).combine_chunks()
+            ids = encoded.dictionary.to_numpy(zero_copy_only=False)
+            if not pa.types.is_integer(self.values.type):
+                ids = [canonical(value) for value in ids]
+        except (ShortlistError, pa.ArrowException) as error:
+            raise self.error(str(error)) from None
+        return ids, encoded.indices.fill_null(-1).to_numpy()
+
+
+def _without_blanks(lists: pa.Array) -> pa.ChunkedArray:
+    values = pc.utf8_trim_whitespace(lists.flatten())
+    keep = pc.not_equal(values, "")
+    lengths = np.bincount(pc.list_parent_indices(lists).filter(keep), minlength=len(lists))
+    offsets = np.concatenate(([0], lengths.cumsum()))
+    return pa.chunked_array([pa.LargeListArray.from_arrays(offsets, values.filter(keep), mask=pa.array(lengths == 0))])
+
+
+def encode(*columns: Column | None) -> tuple[Ids, list[Codes]]:
+    """Give the ids of some columns one set of codes. A blank id is -1, and an absent column is empty."""
+    empty = np.empty(0, np.int64), np.empty(0, np.int32)
+    spelt = list(workers.current().map(lambda column: column.spellings() if column else empty, columns))
+    parts = [ids for ids, _ in spelt if len(ids)] or [empty[0]]
+    if all(isinstance(ids, np.ndarray) and np.can_cast(ids.dtype, np.int64) for ids in parts):
+        known = Ids.of(np.concatenate(parts, dtype=np.int64))
+        spelt = [(np.asarray(ids, np.int64), positions) for ids, positions in spelt]
+    else:
+        known = Ids.of([value for ids in parts for value in each(ids) if value is not None])
+    return known, [np.append(known.codes(ids), np.int32(-1)).take(positions) for ids, positions in spelt]

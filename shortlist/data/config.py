@@ -1,0 +1,116 @@
+"""The `data` section of a config."""
+
+import codecs
+import os
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from shortlist.data.options import Count, Options, Seed
+from shortlist.errors import nearest
+
+
+class Table(Options):
+    """Where a table is, and how to read it. A path or a DataFrame alone stands for the whole."""
+
+    required_roles: ClassVar[tuple[str, ...]]
+    optional_roles: ClassVar[tuple[str, ...]] = ()
+
+    path: str | None = None
+    frame: Any = Field(None, repr=False)
+    columns: dict[str, Annotated[int, Field(ge=0)] | str | None] = {}
+    """Role → header, or position from 0 in a file without headers. Null leaves a role unbound."""
+    separator: Annotated[str, Field(min_length=1)] | None = None
+    encoding: str = "utf-8"
+    time_format: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_shorthand(cls, value: Any) -> Any:
+        if isinstance(value, str | os.PathLike):
+            return {"path": value}
+        return value if isinstance(value, dict) or not hasattr(value, "columns") else {"frame": value}
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _path_as_text(cls, path: Any) -> Any:
+        return os.fspath(path) if isinstance(path, os.PathLike) else path
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            return codecs.lookup(encoding).name
+        except LookupError as error:
+            raise ValueError(str(error)) from None
+
+    @field_validator("columns")
+    @classmethod
+    def _known_roles(cls, columns: dict[str, int | str | None]) -> dict[str, int | str | None]:
+        roles = cls.required_roles + cls.optional_roles
+        for role, column in columns.items():
+            names_attribute = issubclass(cls, AttributeTable) and isinstance(column, int)
+            if role not in roles and not names_attribute:
+                raise ValueError(f"{role!r} is not a role; {nearest(role, roles)}")
+        return columns
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.path is None) == (self.frame is None):
+            raise ValueError("give a path or a DataFrame")
+        return self
+
+
+class EventTable(Table):
+    required_roles = ("item",)
+    optional_roles = ("user", "time", "rating", "weight", "basket")
+
+
+class AttributeTable(Table):
+    """Columns that have no role are attributes. Without headers, `columns` names those that are wanted."""
+
+    lists: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    """Attribute → the text that separates its values."""
+
+
+class ItemTable(AttributeTable):
+    required_roles = ("item",)
+    optional_roles = ("title", "added")
+
+
+class UserTable(AttributeTable):
+    required_roles = ("user",)
+
+
+class Dataset(Options):
+    """A known data set. Its name alone stands for the whole; the other options size and seed `demo`."""
+
+    name: Literal["demo", "ml-100k", "ml-1m", "ml-20m", "ml-25m", "ml-32m", "ml-latest", "ml-latest-small"]
+    users: Count = 2_000
+    items: Count = 600
+    events: Count = 40_000
+    seed: Seed = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_shorthand(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _only_demo_has_a_size(self) -> Self:
+        if self.name != "demo" and self.model_fields_set != {"name"}:
+            raise ValueError("only the demo data set has options")
+        return self
+
+
+class DataConfig(Options):
+    dataset: Dataset | None = None
+    events: EventTable | None = None
+    items: ItemTable | None = None
+    users: UserTable | None = None
+
+    @model_validator(mode="after")
+    def _one_log(self) -> Self:
+        if (self.dataset is None) == (self.events is None):
+            raise ValueError("give either `events` or a `dataset`")
+        return self

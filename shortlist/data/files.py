@@ -1,0 +1,79 @@
+"""Reading CSV, TSV and Parquet files. Every column of a text file is read as text, so ids stay as typed."""
+
+import csv
+import io
+import os
+import re
+from pathlib import Path
+
+import pyarrow as pa
+
+from shortlist.data.config import Table
+from shortlist.errors import ShortlistError
+
+_UNIT_SEPARATOR = "\x1f"
+
+
+def locate(path: str, base: Path) -> Path:
+    """Expand `${NAME}` and `~`, and start a relative path from `base`."""
+
+    def expand(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise ShortlistError(f"{path}: the environment variable {match[1]} is not set")
+        return os.environ[match[1]]
+
+    return base / Path(re.sub(r"\$\{(\w+)\}", expand, path)).expanduser()
+
+
+def read_file(table: Table, base: Path, has_header: bool) -> pa.Table:
+    """Errors name the path as it was written, because the environment may hold secrets."""
+    assert table.path is not None
+    file = locate(table.path, base)
+    if not file.exists():
+        hint = "" if base / table.path != file or base == Path() else f" (paths are relative to {base})"
+        raise ShortlistError(f"{table.path}: no such file{hint}")
+    try:
+        if file.suffix.lower() in {".parquet", ".pq"}:
+            from pyarrow import parquet
+
+            return parquet.read_table(file)
+        return _read_text(file, table, has_header)
+    except (UnicodeError, pa.ArrowException, OSError, csv.Error) as error:
+        reason = str(error).replace(str(file), table.path)
+        if isinstance(error, UnicodeError) or "invalid UTF8" in reason:
+            reason = f"this is not {table.encoding} text; name its `encoding`, such as latin-1, utf-16 or gbk"
+        raise ShortlistError(f"{table.path}: {reason}") from None
+
+
+def _read_text(file: Path, table: Table, has_header: bool) -> pa.Table:
+    from pyarrow import csv as arrow_csv
+
+    with io.TextIOWrapper(pa.input_stream(file), table.encoding) as text:
+        first_line = next((line for line in text if line.strip()), "")
+    if not first_line:
+        raise ShortlistError(f"{table.path}: the file is empty")
+    separator = table.separator or _sniff(first_line)
+    width = first_line.count(separator) + 1
+    source, encoding = pa.input_stream(file), table.encoding
+    if len(separator.encode()) > 1:  # Arrow splits on single bytes only
+        with source:
+            joined = source.read().decode(encoding).replace(separator, _UNIT_SEPARATOR)
+        source, encoding, separator = pa.BufferReader(joined.encode()), "utf-8", _UNIT_SEPARATOR
+    with source:
+        rows = arrow_csv.read_csv(
+            source,
+            # Only one thread can tell the number of a malformed row.
+            arrow_csv.ReadOptions(use_threads=False, autogenerate_column_names=True, encoding=encoding),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            arrow_csv.ConvertOptions(column_types={f"f{index}": pa.large_string() for index in range(width)}),
+        )
+    if not has_header:
+        return rows.rename_columns([str(index) for index in range(rows.num_columns)])
+    return rows.slice(1).rename_columns([column[0].as_py().strip() for column in rows.columns])
+
+
+def _sniff(line: str) -> str:
+    try:
+        return csv.Sniffer().sniff(line, ",;\t|").delimiter
+    except csv.Error:
+        return ","  # a table of one column

@@ -1,0 +1,42 @@
+"""The base of everything that a config describes, and the kinds of value that its options take."""
+
+import re
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+
+from shortlist.data.ids import Id, canonical, each
+from shortlist.errors import ShortlistError
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def _seconds(value: object) -> float:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if match := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([smhdw])\s*", str(value)):
+        return float(match[1]) * _SECONDS[match[2]]
+    raise ValueError(f"{value!r} is not a duration; write one like 30m, 12h or 7d")
+
+
+def _ids(values: object) -> list[Id]:
+    try:
+        ids = [canonical(value) for value in each(values)]
+    except ShortlistError as error:
+        raise ValueError(str(error)) from None
+    if None in ids:
+        raise ValueError("an id is blank")
+    return [value for value in dict.fromkeys(ids) if value is not None]
+
+
+Duration = Annotated[float, Field(gt=0), BeforeValidator(_seconds), PlainSerializer(lambda seconds: f"{seconds:f}s")]
+"""Seconds, written like 30m, 12h or 7d."""
+IdList = Annotated[tuple[Id, ...], BeforeValidator(_ids)]
+"""Ids in the order given, without repeats. One id stands for a list of one."""
+Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]

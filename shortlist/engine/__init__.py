@@ -1,0 +1,1 @@
+"""Configs, the pipeline that they describe, and saved models."""

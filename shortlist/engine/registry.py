@@ -1,0 +1,64 @@
+"""From a stage's `type` to its class."""
+
+import importlib
+from collections.abc import Collection
+from functools import reduce
+from importlib.metadata import entry_points
+
+from shortlist.errors import ShortlistError, nearest
+from shortlist.stages import Stage
+
+ENTRY_POINT = "shortlist.stages"
+
+BUILT_IN = {
+    "apriori": "shortlist.recallers.apriori:Apriori",
+    "item_cf": "shortlist.recallers.item_cf:ItemCF",
+    "new_items": "shortlist.recallers.new_items:NewItems",
+    "popular": "shortlist.recallers.popular:Popular",
+    "user_cf": "shortlist.recallers.user_cf:UserCF",
+    "blacklist": "shortlist.rules.blacklist:Blacklist",
+    "seen": "shortlist.rules.seen:Seen",
+    "weighted": "shortlist.rankers.weighted:Weighted",
+    "diversify": "shortlist.rules.diversify:Diversify",
+    "promote": "shortlist.rules.promote:Promote",
+}
+
+
+def find_stage(name: str, kind: type[Stage], allowed: Collection[str] | None = None) -> type[Stage]:
+    """A built-in, an installed entry point, or `module:Class` if that is `allowed` (None allows any)."""
+    if ":" in name:
+        module = name.partition(":")[0]
+        if allowed is not None and not any(f"{module}.".startswith(f"{entry}.") or entry == name for entry in allowed):
+            raise ShortlistError(
+                f"loading would import {module}, which is not an installed plugin; if you trust it, "
+                f"pass allow=[{module!r}], or --allow {module}"
+            )
+        path = name
+    elif (path := BUILT_IN.get(name) or _installed().get(name, "")) == "":
+        choices = [known for known, home in BUILT_IN.items() if issubclass(_import(home), kind)] + list(_installed())
+        raise ShortlistError(f"there is no {kind.__name__.lower()} {name!r}; {nearest(name, choices)}")
+    found = _import(path)
+    if not issubclass(found, kind):
+        raise ShortlistError(f"{name} is not a {kind.__name__.lower()}, so it cannot stand in this section")
+    if lacking := found.__abstractmethods__:
+        raise ShortlistError(f"{name} does not implement {', '.join(sorted(lacking))}")
+    return found
+
+
+def is_built_in(stage: Stage) -> bool:
+    return f"{type(stage).__module__}:{type(stage).__qualname__}" in BUILT_IN.values()
+
+
+def _installed() -> dict[str, str]:
+    return {point.name: point.value for point in entry_points(group=ENTRY_POINT)}
+
+
+def _import(path: str) -> type[Stage]:
+    module, _, attribute = path.partition(":")
+    try:
+        found = reduce(getattr, attribute.split("."), importlib.import_module(module))
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise ShortlistError(f"could not import {path}: {error}") from error
+    if not (isinstance(found, type) and issubclass(found, Stage)):
+        raise ShortlistError(f"{path} is not a stage; derive it from a class of shortlist.stages")
+    return found

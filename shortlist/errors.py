@@ -1,0 +1,26 @@
+"""The one exception that Shortlist raises for a user's mistake, and the wording that goes with it."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+
+class ShortlistError(Exception):
+    """Something that the caller can put right: a config, a file, a request or a saved model."""
+
+
+def nearest(name: object, choices: Iterable[str]) -> str:
+    """The end of a sentence that says `name` is unknown: the closest choice, or else all of them."""
+    by_spelling = {choice.lower(): choice for choice in choices}
+    if close := difflib.get_close_matches(str(name).lower(), by_spelling, n=1):
+        return f"did you mean {by_spelling[close[0]]!r}?"
+    return f"choose from {', '.join(by_spelling.values())}" if by_spelling else "there are none"
+
+
+def some(values: Sequence[object], most: int = 5) -> str:
+    """The first few values, and how many follow."""
+    shown = ", ".join(repr(value) for value in values[:most])
+    return f"{shown} and {len(values) - most:,} more" if len(values) > most else shown
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,136 @@
+"""Sorting entries into rows, and moving rows about."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shortlist.kernels.arrays import Codes, Doubles, Matrix, Offsets, Scores, Scratch
+from shortlist.kernels.jit import code, inner, kernel, unsigned
+
+
+@inner
+def _offsets_by(keys: Codes, count: int) -> Offsets:
+    offsets = np.zeros(count + 1, np.int64)
+    for key in keys:
+        offsets[code(key) + 1] += 1
+    for key in range(count):
+        offsets[key + 1] += offsets[key]
+    return offsets
+
+
+@kernel
+def group_by(keys: Codes, count: int) -> tuple[Offsets, Offsets]:
+    """A stable counting sort of keys below `count`: where each key's run starts, and the order."""
+    offsets = _offsets_by(keys, count)
+    cursors = offsets.copy()
+    order = np.empty(len(keys), np.int64)
+    for position in range(len(keys)):
+        key = code(keys[position])
+        order[unsigned(cursors[key])] = position
+        cursors[key] += 1
+    return offsets, order
+
+
+@kernel
+def transpose_rows(matrix: Matrix, width: int) -> Matrix:
+    offsets, columns, values = matrix
+    starts = _offsets_by(columns, width)
+    cursors = starts.copy()
+    rows, moved = np.empty(len(columns), np.int32), np.empty(len(values), np.float32)
+    for row in range(len(offsets) - 1):
+        for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+            column = code(columns[position])
+            target = unsigned(cursors[column])
+            cursors[column] += 1
+            rows[target] = row
+            if len(values):
+                moved[target] = values[position]
+    return starts, rows, moved
+
+
+@inner
+def _offsets_of(offsets: Offsets, rows: Codes) -> Offsets:
+    taken = np.zeros(len(rows) + 1, np.int64)
+    for index, row in enumerate(rows):
+        taken[index + 1] = taken[index] + (offsets[row + 1] - offsets[row] if row >= 0 else 0)
+    return taken
+
+
+@kernel
+def take_rows(offsets: Offsets, values: NDArray[Any], rows: Codes) -> tuple[Offsets, NDArray[Any]]:
+    """Copy some rows out, in the order given. A row of -1 is empty."""
+    taken = _offsets_of(offsets, rows)
+    copied = np.empty(taken[-1], values.dtype)
+    for index, row in enumerate(rows):
+        source, target = unsigned(offsets[row]), unsigned(taken[index])
+        for step in range(unsigned(taken[index + 1] - taken[index])):
+            copied[target + step] = values[source + step]
+    return taken, copied
+
+
+@kernel
+def append_rows(first: Offsets, second: Offsets) -> tuple[Offsets, Offsets]:
+    """Join two sets of rows side by side: the offsets, and the order in which to read their concatenation."""
+    offsets = np.zeros(len(first), np.int64)
+    order = np.empty(first[-1] + second[-1], np.int64)
+    for row in range(len(first) - 1):
+        for position in range(first[row], first[row + 1]):
+            order[position + second[row]] = position
+        for position in range(second[row], second[row + 1]):
+            order[position + first[row + 1]] = first[-1] + position
+        offsets[row + 1] = first[row + 1] + second[row + 1]
+    return offsets, order
+
+
+@kernel
+def distinct(offsets: Offsets, items: Codes, scratch: Scratch) -> tuple[Offsets, Codes]:
+    """Number each row's distinct items by their last appearance: the new offsets, and each entry's number."""
+    seen = scratch[0].view(np.int32)
+    kept = np.zeros(len(offsets), np.int64)
+    numbers = np.empty(len(items), np.int32)
+    for row in range(len(offsets) - 1):
+        start, stop, count = offsets[row], offsets[row + 1], 0
+        for position in range(stop - 1, start - 1, -1):
+            item = code(items[unsigned(position)])
+            if seen[item] == 0:
+                count += 1
+                seen[item] = count
+            numbers[unsigned(position)] = seen[item]
+        kept[row + 1] = kept[row] + count
+        for position in range(unsigned(start), unsigned(stop)):
+            numbers[position] = kept[row + 1] - numbers[position]
+            seen[code(items[position])] = 0
+    return kept, numbers
+
+
+@inner
+def _mixed(state: np.uint64, value: int) -> np.uint64:
+    """Fold a value into a hash, with the finaliser of SplitMix64."""
+    state += np.uint64(value) + np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+@kernel
+def sort_within_rows(
+    offsets: Offsets, order: Offsets, rows: Codes, times: Doubles, items: Codes, ratings: Scores, seed: int
+) -> None:
+    """Sort these rows of `order` by time, in place, and equal times by a hash of the event.
+
+    `ratings` may be empty. They join the hash so that not even a rating changed within one second
+    depends on the order of the file.
+    """
+    for row in rows:
+        events = order[offsets[row] : offsets[row + 1]]
+        keys, hashes = np.empty(len(events)), np.empty(len(events))
+        salt = _mixed(_mixed(np.uint64(0), seed), np.int64(row))
+        for index, event in enumerate(events):
+            rating = np.float32(ratings[event] if len(ratings) else 0).view(np.int32)
+            hashes[index] = _mixed(_mixed(salt, np.int64(items[event])), np.int64(rating))
+        shuffled = events[np.argsort(hashes, kind="mergesort")]
+        for index, event in enumerate(shuffled):
+            keys[index] = times[event]
+        for index, source in enumerate(np.argsort(keys, kind="mergesort")):
+            events[index] = shuffled[source]

@@ -1,0 +1,51 @@
+"""How kernels are compiled.
+
+numba compiles a function again for each new combination of argument types, and a read-only array is a
+type of its own. So that each kernel is compiled once, fitted arrays are always read-only, and the arrays
+of a request never are. Records travel as plain tuples, which numba takes in a third of a named tuple's time.
+"""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+unsigned: Callable[[Any], int] = cast("Any", np.uint64)
+"""Marks a position as non-negative, which spares a hot loop numba's test for counting from the end."""
+code: Callable[[Any], int] = cast("Any", np.uint32)
+"""The same for an int32 code."""
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls: on first use, cached on disk, and without the GIL."""
+    return cast("Function", numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only kernels call. It is cached as a part of them."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast("Function", numba.njit(function, error_model="numpy", **options))
+
+
+class _CompileNotice(event.Listener):
+    """Says once why a first run is slow. numba sends this event only when its cache has nothing."""
+
+    said = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not self.said and event.data["dispatcher"].__module__.startswith("shortlist."):
+            self.said = True
+            logging.getLogger("shortlist").warning(
+                "Compiling the kernels that this pipeline uses. Later runs find them cached."
+            )
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,202 @@
+"""Multiply two sparse matrices and keep the top of each row: neighbours, their votes, and rules."""
+
+import numpy as np
+
+from shortlist.kernels.arrays import Codes, Doubles, GateArrays, Matrix, Scores, Scratch
+from shortlist.kernels.jit import code, inner, kernel, unsigned
+from shortlist.kernels.select import keep_best, room_for, trimmed
+
+DOT, COSINE, JACCARD, PEARSON, CONFIDENCE, LIFT = range(6)
+
+Measure = tuple[int, float, float, float, float, float]
+"""How a product becomes a score: kind, min_common, shrink, min_confidence, min_lift and the number of baskets."""
+
+
+@inner
+def _work(left: Matrix, row: int, right: Matrix) -> int:
+    """How many terms one row of the product has."""
+    offsets, links, _ = left
+    bounds, terms = right[0], 0
+    for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+        link = code(links[position])
+        terms += bounds[link + 1] - bounds[link]
+    return terms
+
+
+@inner
+def _accumulate(left: Matrix, row: int, right: Matrix, totals: Scores, largest: bool) -> None:
+    """Add one row of the product to `totals`, or keep each column's `largest` term."""
+    offsets, links, weights = left
+    bounds, columns, values = right
+    for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+        link = code(links[position])
+        weight = weights[position] if len(weights) else np.float32(1)
+        start, stop = unsigned(bounds[link]), unsigned(bounds[link + 1])
+        if len(values) == 0:
+            for entry in range(start, stop):
+                totals[code(columns[entry])] += weight
+        elif largest:
+            for entry in range(start, stop):
+                column = code(columns[entry])
+                term, best = weight * values[entry], totals[column]
+                totals[column] = term if term > best else best
+        else:
+            for entry in range(start, stop):
+                totals[code(columns[entry])] += weight * values[entry]
+
+
+@inner
+def _multiply(left: Matrix, row: int, right: Matrix, totals: Scores, largest: bool) -> tuple[Codes, Scores]:
+    """One row of the product, as columns and their totals. The caller wipes the totals that it is given.
+
+    A row that fills a fair share of the columns stays in `totals` and comes with no columns, because
+    scanning them all costs less than collecting those that were touched.
+    """
+    terms = _work(left, row, right)
+    _accumulate(left, row, right, totals, largest)
+    if 8 * terms >= len(totals):
+        return np.empty(0, np.int32), totals
+    offsets, links, _ = left
+    bounds, columns, _ = right
+    touched, sums, count = np.empty(terms, np.int32), np.empty(terms, np.float32), unsigned(0)
+    for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+        link = code(links[position])
+        for entry in range(unsigned(bounds[link]), unsigned(bounds[link + 1])):
+            column = code(columns[entry])
+            total = totals[column]
+            touched[count], sums[count], totals[column] = column, total, 0
+            count += unsigned(total != 0)
+    return touched[:count], sums[:count]
+
+
+@inner
+def _strike_closed(gate: GateArrays, row: int, totals: Scores) -> None:
+    """A user's own items tend to score best. Striking them first spares the selection a second round."""
+    _, offsets, closed = gate
+    for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+        totals[code(closed[position])] = 0
+
+
+@kernel
+def top_products(left: Matrix, right: Matrix, largest: bool, gate: GateArrays, limit: int, scratch: Scratch) -> Matrix:
+    """For each row of `left` × `right`, the `limit` best admitted columns with a positive total."""
+    rows, width = len(left[0]) - 1, len(gate[0])
+    totals, marks, limit = scratch[0][:width], scratch[1], min(limit, width)
+    out = room_for(rows, limit)
+    for row in range(rows):
+        columns, sums = _multiply(left, row, right, totals, largest)
+        _strike_closed(gate, row, totals)
+        keep_best(columns, sums, np.float32(0), gate, row, limit, marks, out)
+        sums.fill(0)
+    return trimmed(out)
+
+
+@inner
+def _score(measure: Measure, dot: float, common: float, size: float, other: float) -> float:
+    """Score two vectors from their product, how many entries they share, and their sizes."""
+    kind, min_common, shrink, min_confidence, min_lift, baskets = measure
+    if kind == COSINE:
+        score = dot / (size * other + shrink)
+    elif kind == JACCARD:
+        score = dot / (size + other - dot + shrink)
+    elif kind < CONFIDENCE:
+        score = dot * common / (common + shrink)
+    else:
+        confidence, lift = dot / size, dot * baskets / (size * other)
+        score = confidence if kind == CONFIDENCE else lift
+        score = score if (confidence >= min_confidence) & (lift >= min_lift) else 0.0
+    return score if common >= min_common else 0.0
+
+
+@kernel
+def top_similar(
+    left: Matrix,
+    sizes: Doubles,
+    right: Matrix,
+    others: Doubles,
+    measure: Measure,
+    gate: GateArrays,
+    limit: int,
+    scratch: Scratch,
+) -> Matrix:
+    """Like `top_products`, by a measure that needs only the product.
+
+    `sizes` belong to the rows and `others` to the columns. The number of shared entries is known here
+    only for binary matrices, where it is the product.
+    """
+    rows, width = len(left[0]) - 1, len(gate[0])
+    totals, marks, limit = scratch[0][:width], scratch[1], min(limit, width)
+    out = room_for(rows, limit)
+    for row in range(rows):
+        columns, sums = _multiply(left, row, right, totals, np.bool_(False))
+        _strike_closed(gate, row, totals)
+        size = sizes[row]
+        if len(columns):
+            for index in range(len(sums)):
+                dot = np.float64(sums[index])
+                sums[index] = _score(measure, dot, dot, size, others[code(columns[index])])
+        else:
+            for index in range(len(sums)):
+                dot = np.float64(sums[index])
+                sums[index] = _score(measure, dot, dot, size, others[index])
+        keep_best(columns, sums, np.float32(0), gate, row, limit, marks, out)
+        sums.fill(0)
+    return trimmed(out)
+
+
+@inner
+def _moments(left: Matrix, row: int, right: Matrix, slots: Codes) -> tuple[Codes, Doubles]:
+    """The columns that a row meets, and for each n, Σxy, Σx, Σy, Σx² and Σy² over their shared entries."""
+    offsets, links, weights = left
+    bounds, columns, values = right
+    room = min(_work(left, row, right), len(slots))
+    touched, moments, count = np.empty(room, np.int32), np.zeros((room, 6)), 0
+    for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+        link, x = code(links[position]), np.float64(weights[position] if len(weights) else 1)
+        for entry in range(unsigned(bounds[link]), unsigned(bounds[link + 1])):
+            column, y = code(columns[entry]), np.float64(values[entry] if len(values) else 1)
+            if slots[column] == 0:
+                touched[count] = column
+                count += 1
+                slots[column] = count
+            slot = unsigned(slots[column] - 1)
+            for moment, term in enumerate((1.0, x * y, x, y, x * x, y * y)):
+                moments[slot, moment] += term
+    for index in range(count):
+        slots[touched[index]] = 0
+    return touched[:count], moments
+
+
+@inner
+def _correlation(moments: Doubles) -> float:
+    n, xy, x, y, xx, yy = moments[0], moments[1], moments[2], moments[3], moments[4], moments[5]
+    spread, other = n * xx - x * x, n * yy - y * y
+    if spread <= 1e-10 * n * xx or other <= 1e-10 * n * yy:  # constant, but for rounding
+        return 0.0
+    return float((n * xy - x * y) / np.sqrt(spread * other))
+
+
+@kernel
+def top_shared(
+    left: Matrix,
+    sizes: Doubles,
+    right: Matrix,
+    others: Doubles,
+    measure: Measure,
+    gate: GateArrays,
+    limit: int,
+    scratch: Scratch,
+) -> Matrix:
+    """Like `top_similar`, by a measure that needs more than the product. Sizes that it does not need may be empty."""
+    rows, width = len(left[0]) - 1, len(gate[0])
+    slots, marks, limit = scratch[0][:width].view(np.int32), scratch[1], min(limit, width)
+    out = room_for(rows, limit)
+    for row in range(rows):
+        columns, moments = _moments(left, row, right, slots)
+        scores = np.empty(len(columns), np.float32)
+        for index, column in enumerate(columns):
+            dot = _correlation(moments[index]) if measure[0] == PEARSON else moments[index, 1]
+            size, other = (sizes[row], others[column]) if len(sizes) else (0.0, 0.0)
+            scores[index] = _score(measure, dot, moments[index, 0], size, other)
+        keep_best(columns, scores, np.float32(0), gate, row, limit, marks, out)
+    return trimmed(out)

@@ -1,0 +1,105 @@
+"""Rows of unequal length, held as flat arrays with offsets."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortlist.kernels.arrays import Codes, Flags, Lists, Matrix, Offsets, Scores, frozen
+from shortlist.kernels.grouping import append_rows, group_by, take_rows, transpose_rows
+
+
+@dataclass(slots=True, eq=False)
+class Rows:
+    """Row r holds `items[offsets[r]:offsets[r + 1]]`."""
+
+    offsets: Offsets
+    items: Codes
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lists(self) -> Lists:
+        return self.offsets, self.items
+
+    @property
+    def lengths(self) -> Offsets:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def row_of(self) -> Codes:
+        """The row of each entry."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    @staticmethod
+    def empty(rows: int) -> "Rows":
+        return Rows(np.zeros(rows + 1, np.int64), np.empty(0, np.int32))
+
+    @staticmethod
+    def tiled(items: Codes, rows: int) -> "Rows":
+        """The same items in each of `rows` rows."""
+        return Rows(np.arange(rows + 1) * len(items), np.tile(items, rows))
+
+    @staticmethod
+    def grouped(row_of: Codes, items: Codes, rows: int) -> "Rows":
+        """Put each item in its row, keeping their order."""
+        offsets, order = group_by(row_of, rows)
+        return Rows(offsets, items[order])
+
+    def offsets_of(self, keep: Flags) -> Offsets:
+        """What the offsets become when only the flagged entries stay."""
+        return np.concatenate(([0], np.cumsum(keep)))[self.offsets]
+
+    def pick(self, rows: Codes) -> "Rows":
+        """These rows' items, in this order. A row of -1 is empty."""
+        return Rows(*take_rows(self.offsets, self.items, rows))
+
+    def followed_by(self, other: "Rows") -> "Rows":
+        """Each row, with the same row of `other` appended."""
+        offsets, order = append_rows(self.offsets, other.offsets)
+        return Rows(offsets, np.concatenate((self.items, other.items))[order])
+
+    def scored(self, scores: Scores | None = None) -> "Ragged":
+        return Ragged(self.offsets, self.items, np.empty(0, np.float32) if scores is None else scores)
+
+
+@dataclass(slots=True, eq=False)
+class Ragged(Rows):
+    """Rows with a score for each item: what a recaller returns, and the sparse matrix of the kernels.
+
+    A binary matrix leaves `scores` empty.
+    """
+
+    scores: Scores
+
+    @property
+    def matrix(self) -> Matrix:
+        return self.offsets, self.items, self.scores
+
+    @staticmethod
+    def single(items: Codes, scores: Scores) -> "Ragged":
+        """One row."""
+        return Ragged(np.array([0, len(items)]), items, scores)
+
+    @staticmethod
+    def stacked(parts: Iterable["Ragged"]) -> "Ragged":
+        """The rows of all the parts, one part after another."""
+        listed: Sequence[Ragged] = list(parts)
+        return Ragged(
+            np.concatenate([[0], *(part.lengths for part in listed)]).cumsum(),
+            np.concatenate([part.items for part in listed]),
+            np.concatenate([part.scores for part in listed]),
+        )
+
+    def take(self, rows: Codes) -> "Ragged":
+        """Like `pick`, with the scores."""
+        scores = take_rows(self.offsets, self.scores, rows)[1] if len(self.scores) else None
+        return self.pick(rows).scored(scores)
+
+    def transposed(self, width: int) -> "Ragged":
+        """A row for each of `width` items, which lists in order the rows that held it. Both end up read-only."""
+        return Ragged(*transpose_rows(self.frozen().matrix, width)).frozen()
+
+    def frozen(self) -> "Ragged":
+        return Ragged(frozen(self.offsets), frozen(self.items), frozen(self.scores))

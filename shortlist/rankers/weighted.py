@@ -1,0 +1,44 @@
+"""A weighted sum of signals."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from shortlist.errors import nearest
+from shortlist.kernels.arrays import Scores
+from shortlist.kernels.pool import blend, rank_shares
+from shortlist.stages import Batch, Candidates, Data, Problems, Ranker, Signals, Upstream
+
+
+class Weighted(Ranker):
+    """score(j) = Σ weight(s) · signal s of j, scaled over the request's candidates; 0 where j lacks the signal.
+
+    A signal that `weights` does not name weighs 0, or 1 if it names none. A fallback that it does not name
+    orders its own finds, and has no say about the others.
+    """
+
+    weights: dict[str, float] = {}
+    """Signal name → weight."""
+    normalize: Literal["minmax", "rank", "none"] = "minmax"
+    """Scale each signal from 0 to 1 by its value or by its order, or not at all. All equal gives 1."""
+
+    def check_names(self, signals: Sequence[str]) -> Problems:
+        for name, weight in self.weights.items():
+            if name not in signals:
+                yield f"weights.{name}", f"there is no recaller or signal {name!r}; {nearest(name, signals)}"
+            elif abs(weight) > 1e12:
+                yield f"weights.{name}", "a weight lies between -1e12 and 1e12"
+
+    def fit(self, data: Data, upstream: Upstream) -> Scores:
+        """The weights, as candidate tiers × signals."""
+        unnamed = 0 if self.weights else 1
+        main = [self.weights.get(name, 0 if name in upstream.fallbacks else unnamed) for name in upstream.signals]
+        rest = [self.weights.get(name, 1 if name in upstream.fallbacks else unnamed) for name in upstream.signals]
+        return np.array([main, rest, main], np.float32)
+
+    def rank(self, state: Scores, batch: Batch, candidates: Candidates, signals: Signals) -> Scores:
+        values = signals.values
+        if self.normalize == "rank":
+            values = rank_shares(candidates.offsets, candidates.tiers, values)
+        return blend(candidates.offsets, candidates.tiers, values, state, self.normalize == "minmax")

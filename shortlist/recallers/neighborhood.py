@@ -1,0 +1,130 @@
+"""What UserCF and ItemCF share: their options, and the search for a vector's nearest neighbours."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from shortlist.data.events import Values
+from shortlist.kernels import product
+from shortlist.kernels.arrays import Codes, Doubles, Scores, frozen
+from shortlist.recallers.measure import Measure
+from shortlist.stages import Count, Data, Duration, Events, Gate, Problems, Ragged, Recaller, Rows
+
+_KINDS = {"cosine": product.COSINE, "jaccard": product.JACCARD, "pearson": product.PEARSON, "bm25": product.DOT}
+_BM25_K1, _BM25_B = 1.2, 0.75
+_FAINTEST = 40
+"""In half-lives. A history that is older still is aged only this far, or float32 would round all of it to 0."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """Sparse vectors, ready to be searched: users over items, or items over users."""
+
+    holders: Ragged
+    """For each dimension, the vectors that have it."""
+    sizes: Doubles
+    idf: Doubles
+    """For each dimension; empty unless the similarity is BM25."""
+    mean_length: float
+
+
+class Neighborhood(Recaller):
+    """With x·y summed over the n entries that two vectors share, their similarity is one of:
+
+    - cosine: x·y / (|x| |y| + shrink)
+    - jaccard: x·y / (|x|² + |y|² - x·y + shrink)
+    - pearson: the correlation over the shared entries, × n / (n + shrink)
+    - bm25: x·y of the BM25-weighted vectors (k1 1.2, b 0.75), × n / (n + shrink)
+
+    Only positive similarities count.
+    """
+
+    similarity: Literal["cosine", "jaccard", "pearson", "bm25"] = "cosine"
+    values: Values | None = None
+    """What a liked item counts for. The default is binary, or rating for Pearson."""
+    neighbors: Count
+    min_common: Count = 1
+    """The fewest shared entries that make two vectors similar."""
+    shrink: float = Field(0, ge=0)
+    history: Count | None = None
+    """Start from only this many of the latest items."""
+    half_life: Duration | None = None
+    """Halve an item's weight in the history each time it ages by this much."""
+
+    @model_validator(mode="after")
+    def _pearson_needs_values(self) -> Self:
+        if self.similarity == "pearson" and self.values == "binary":
+            raise ValueError("binary values have no Pearson correlation; use `values: rating` or `values: weight`")
+        return self
+
+    @property
+    def counted(self) -> Values:
+        return self.values or ("rating" if self.similarity == "pearson" else "binary")
+
+    def check(self, data: Data) -> Problems:
+        yield from data.requires("time", history=self.history, half_life=self.half_life)
+        yield from data.requires("rating", **{"values" if self.values else "similarity": self.counted == "rating"})
+
+    def comparable(self, seeds: Events) -> Events:
+        """A guess at a missing rating would bend a correlation, so Pearson leaves such items out."""
+        if self.similarity == "pearson" and self.counted == "rating":
+            return seeds.where(
+                np.zeros(len(seeds.items), np.bool_) if seeds.ratings is None else ~np.isnan(seeds.ratings)
+            )
+        return seeds
+
+    def profiles(self, seeds: Events, newest: float) -> Ragged:
+        """Histories as vectors over the items, after `history`, `values` and `half_life`."""
+        if self.history:
+            seeds = seeds.latest(self.history)
+        values = seeds.values(self.counted)
+        if self.half_life and seeds.times is not None:
+            ages, rows = seeds.ages(newest) / self.half_life, seeds.row_of
+            freshest = np.full(len(seeds), np.inf)
+            np.minimum.at(freshest, rows, ages)
+            decay = np.exp2(np.maximum(freshest - _FAINTEST, 0)[rows] - ages).astype(np.float32)
+            values = decay if values is None else values * decay
+        return seeds.scored(values)
+
+    def space(self, vectors: Ragged, holders: Ragged) -> Space:
+        """`holders` is the transpose of `vectors`."""
+        idf, mean_length = np.empty(0), 0.0
+        if self.similarity == "bm25":
+            lengths = _sums(vectors, 1)
+            idf = np.log(np.count_nonzero(lengths) or 1) - np.log1p(holders.lengths)
+            mean_length = float(lengths.sum() / (np.count_nonzero(lengths) or 1))
+            holders = holders.scored(_bm25(holders, lengths[holders.items] / mean_length, idf[holders.row_of]))
+        return Space(holders.frozen(), frozen(self._sizes(vectors)), idf, mean_length)
+
+    def nearest(self, space: Space, queries: Ragged, gate: Gate) -> Ragged:
+        """The `neighbors` most similar vectors to each query, among those that the gate admits."""
+        if self.similarity == "bm25":
+            lengths = _sums(queries, 1)[queries.row_of] / space.mean_length
+            queries = queries.scored(_bm25(queries, lengths, space.idf[queries.items]))
+        measure = Measure(_KINDS[self.similarity], self.min_common, self.shrink)
+        return measure.top(queries, space.holders, gate, self.neighbors, (self._sizes(queries), space.sizes))
+
+    def _sizes(self, vectors: Ragged) -> Doubles:
+        squares = _sums(vectors, 2)
+        return np.sqrt(squares) if self.similarity == "cosine" else squares
+
+
+def but_oneself(codes: Codes) -> Rows:
+    """What to close, so that nobody is their own neighbour. A code of -1 closes nothing."""
+    return Rows(np.concatenate(([0], (codes >= 0).cumsum())), codes[codes >= 0])
+
+
+def _sums(vectors: Ragged, power: int) -> Doubles:
+    if len(vectors.scores) == 0:
+        return vectors.lengths.astype(np.float64)
+    return np.bincount(vectors.row_of, np.abs(vectors.scores, dtype=np.float64) ** power, len(vectors)).astype(
+        np.float64
+    )
+
+
+def _bm25(matrix: Ragged, relative_lengths: Doubles, idf: Doubles) -> Scores:
+    counts = matrix.scores if len(matrix.scores) else np.float32(1)
+    damping = _BM25_K1 * (1 - _BM25_B + _BM25_B * relative_lengths)
+    return (idf * counts * (_BM25_K1 + 1) / (damping + abs(counts))).astype(np.float32)

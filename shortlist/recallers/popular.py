@@ -1,0 +1,107 @@
+"""Best sellers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shortlist.data.attributes import Groups
+from shortlist.data.events import Values
+from shortlist.kernels.arrays import Codes, Offsets, Scores
+from shortlist.stages import Batch, Candidates, Data, Duration, Events, Gate, Problems, Ragged, Recaller, Signal
+
+
+@dataclass(frozen=True)
+class Segments:
+    groups: Groups
+    keys: Offsets
+    """Chart × number of items + item, sorted, for each item on a segment's chart."""
+    totals: Scores
+
+
+@dataclass(frozen=True)
+class Charts:
+    rankings: Ragged
+    """Items from the best down: the whole catalogue for everyone, then what each segment had."""
+    totals: Scores
+    """For each item, among everyone."""
+    segments: Segments | None
+
+
+class Popular(Recaller, Signal):
+    """score(j) = Σ value(u, j) over the users u who liked j: by default, their number."""
+
+    within: Duration | None = None
+    """Count only the events of this last stretch of the log."""
+    half_life: Duration | None = None
+    values: Values = "binary"
+    by: str | None = None
+    """Count among the users who share a value of this attribute with the request.
+
+    The request's value comes from its context or else from its user; `context.` or `user.` before the name
+    allows only that one. A request with no value that any buyer shares gets everyone's chart.
+    """
+
+    def check(self, data: Data) -> Problems:
+        yield from data.requires("time", within=self.within, half_life=self.half_life)
+        yield from data.requires("rating", values=self.values == "rating")
+        yield from data.user_attributes.requires(by=self.by and self._attribute)
+
+    def fit(self, data: Data) -> Charts:
+        width, (liked, values) = len(data.items), self._votes(data)
+        totals = np.bincount(liked.items, values, width).astype(np.float32)
+        order = np.argsort(-totals, kind="stable").astype(np.int32)
+        overall = Ragged.single(order, totals[order])
+        if self.by is None:
+            return Charts(overall, totals, None)
+        groups = data.user_attributes.groups(self._attribute)
+        users = liked.row_of
+        members = groups.members.pick(np.where(users < len(data.users), users, -1))
+        votes = members.row_of
+        keys, slots = np.unique((members.items + np.int64(1)) * width + liked.items[votes], return_inverse=True)
+        sums = np.bincount(slots, None if values is None else values[votes], len(keys)).astype(np.float32)
+        ranked = np.lexsort((-sums, keys // width))
+        offsets = np.searchsorted(keys, (np.arange(len(groups.labels) + 1) + 1) * width)
+        charts = Ragged(offsets, (keys[ranked] % width).astype(np.int32), sums[ranked])
+        return Charts(Ragged.stacked([overall, charts]), totals, Segments(groups, keys, sums))
+
+    def recall(self, state: Charts, batch: Batch, gate: Gate, limit: int) -> Ragged:
+        return gate.first(state.rankings, limit, state.segments and self._charts(state, state.segments, batch))
+
+    def score(self, state: Charts, batch: Batch, candidates: Candidates) -> Scores:
+        overall, segments = state.totals.take(candidates.items), state.segments
+        if segments is None or len(segments.keys) == 0:
+            return overall
+        charts = np.repeat(self._charts(state, segments, batch), candidates.lengths)
+        keys = charts * np.int64(len(state.totals)) + candidates.items
+        at = segments.keys.searchsorted(keys).clip(max=len(segments.keys) - 1)
+        return np.where(charts == 0, overall, segments.totals[at] * (segments.keys[at] == keys))
+
+    @property
+    def _attribute(self) -> str:
+        return (self.by or "").removeprefix("user.").removeprefix("context.")
+
+    def _votes(self, data: Data) -> tuple[Events, Scores | None]:
+        """Each user's liked items, and what each counts for."""
+        events = data.events.where(data.events.ages(data.newest) <= self.within) if self.within else data.events
+        if self.half_life and self.values == "weight":  # each purchase ages by itself
+            weights = self._decay(events, data) * (1 if events.weights is None else events.weights)
+            events = replace(events, weights=weights)
+        liked = data.seeds if events is data.events else events.liked(len(data.items))
+        values = liked.values(self.values)
+        if self.half_life and self.values != "weight":
+            values = self._decay(liked, data) * (1 if values is None else values)
+        return liked, values
+
+    def _decay(self, events: Events, data: Data) -> Scores:
+        return np.exp2(-events.ages(data.newest) / (self.half_life or np.inf)).astype(np.float32)
+
+    def _charts(self, state: Charts, segments: Segments, batch: Batch) -> Codes:
+        """For each request, its row of the rankings."""
+        name, members, bounds = self._attribute, segments.groups.members, state.rankings.offsets
+        charts = np.zeros(len(batch), np.int32)
+        for row, (user, context) in enumerate(zip(batch.user.tolist(), batch.context, strict=True)):
+            if self.by != f"user.{name}" and context.get(name) is not None:
+                charts[row] = segments.groups.labels.code(context[name]) + 1
+            elif self.by != f"context.{name}" and user >= 0 and members.offsets[user] < members.offsets[user + 1]:
+                charts[row] = members.items[members.offsets[user]] + 1
+        return charts * (bounds[charts] < bounds[charts + 1])

@@ -1,0 +1,1 @@
+"""The built-in filters and mix rules, one a file."""

@@ -1,0 +1,61 @@
+"""The five things that a rule can ask of the mixer. Each array has a value, or a row, for each candidate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from shortlist.kernels.rows import Rows
+
+
+@dataclass(slots=True)
+class Scale:
+    """Multiply scores by positive factors. A negative score is divided, so a factor above 1 never lowers one."""
+
+    factors: ArrayLike
+
+
+@dataclass(slots=True)
+class Pin:
+    """Give these positions, from 1, to the candidates of highest preference. NaN means never."""
+
+    preferences: ArrayLike
+    positions: Sequence[int]
+
+
+@dataclass(slots=True)
+class Cap:
+    """At most `most` items of one group in any `window` consecutive slots, or in the whole list."""
+
+    groups: Rows
+    """Each candidate's groups, as codes below `count`."""
+    count: int
+    most: int
+    window: int | None = None
+    sliding: bool = True
+    """If not, the list is cut into blocks of `window` slots."""
+    relax: bool = False
+    """Whether to exceed the cap rather than shorten the list."""
+
+
+@dataclass(slots=True)
+class Floor:
+    """At least `least` of the flagged candidates in each block of `window` slots."""
+
+    members: ArrayLike
+    least: int
+    window: int
+
+
+@dataclass(slots=True)
+class Repel:
+    """Scale a candidate by `penalty`, from 0 to 1, while it shares a group with one of the `window` items before it."""
+
+    groups: Rows
+    """Each candidate's groups, as codes below `count`."""
+    count: int
+    penalty: float
+    window: int = 1
+
+
+Constraint = Scale | Pin | Cap | Floor | Repel

@@ -1,0 +1,84 @@
+"""Parallel work: a function mapped over blocks of rows, in order."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
+
+from shortlist.errors import ShortlistError
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+Progress = Callable[[str, int, int], None]
+"""Called with the name of a job, the number of its steps that are done, and their total."""
+
+
+@dataclass(frozen=True)
+class Workers:
+    threads: int | None = None
+    """None is every core that the process may use."""
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and (not isinstance(self.threads, int) or self.threads < 1):
+            raise ShortlistError(f"threads must be a whole number from 1, not {self.threads!r}")
+
+    def map(
+        self, function: Callable[[Task], Outcome], tasks: Sequence[Task], job: str | None = None
+    ) -> Iterator[Outcome]:
+        """Yield each task's outcome in order. Progress is reported for a `job` that has a name."""
+        threads = min(self.threads or _cores(), len(tasks))
+        outcomes = _threaded(function, tasks, threads) if threads > 1 else map(function, tasks)
+        for done, outcome in enumerate(outcomes, 1):
+            if self.progress and job:
+                self.progress(job, done, len(tasks))
+            yield outcome
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Make these the workers that `current()` gives to the code that runs inside."""
+        token = _active.set(self)
+        try:
+            yield
+        finally:
+            _active.reset(token)
+
+
+_active: ContextVar[Workers] = ContextVar("workers")
+
+
+def current() -> Workers:
+    """The workers of the fit that is running."""
+    return _active.get(Workers())
+
+
+def blocks(rows: int, most: int = 4096) -> list[range]:
+    """Cut rows into at least one block: enough to keep threads level, few enough to cost little."""
+    size = min(max(rows // 48, 16), most)
+    return [range(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
+
+
+@cache
+def _cores() -> int:
+    import joblib  # unlike os.cpu_count, it knows a container's limits
+
+    return int(joblib.cpu_count())
+
+
+def _threaded(function: Callable[[Task], Outcome], tasks: Sequence[Task], threads: int) -> Iterator[Outcome]:
+    """Unlike Executor.map, run only a few tasks ahead of the consumer, so that a stream stays small."""
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="shortlist")
+    running: deque[Future[Outcome]] = deque()
+    try:
+        for task in tasks:
+            running.append(pool.submit(function, task))
+            if len(running) > 4 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
