@@ -42,7 +42,8 @@ def _priority(score: np.float32, item: np.int32, tier: np.uint8) -> int:
 def _sift(keys: Offsets, queue: Codes, parent: int, size: int) -> None:
     """Sink one entry of a max-heap of `keys`, which `queue` follows."""
     key, candidate = keys[unsigned(parent)], queue[unsigned(parent)]
-    while (child := 2 * parent + 1) < size:
+    while 2 * parent + 1 < size:
+        child = 2 * parent + 1
         child += keys[unsigned(min(child + 1, size - 1))] > keys[unsigned(child)]
         if keys[unsigned(child)] < key:
             break
