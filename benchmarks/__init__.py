@@ -1,0 +1,1 @@
+"""Shortlist beside its peers. `python -m benchmarks --help` lists the suites."""
