@@ -37,8 +37,8 @@ class Attributes:
                 yield option, f"the {self.table} have no attribute {name!r}; {hint}"
 
     def values(self, name: str, codes: Codes) -> list[Any]:
-        values: list[Any] = self.columns[name].take(codes).to_pylist()
-        return values
+        column = self.columns[name]
+        return [column[code].as_py() for code in codes.tolist()]
 
     def seconds(self, name: str) -> Doubles:
         """A date attribute in Unix seconds, NaN where it is missing."""

@@ -82,8 +82,8 @@ class Ids:
 
     @cached_property
     def array(self) -> NDArray[Any]:
-        array: NDArray[Any] = self.values.to_numpy(zero_copy_only=False)
-        return array
+        """Arrow's own `to_numpy` imports pandas, which would be a fifth of a new process's wait for its first answer."""
+        return np.array(self.values.to_pylist(), object) if self._is_text else np.from_dlpack(self.values)
 
     @cached_property
     def _sorted(self) -> Sequence[Any]:

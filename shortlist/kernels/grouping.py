@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlist.kernels.arrays import Codes, Doubles, Matrix, Offsets, Scores, Scratch
-from shortlist.kernels.jit import code, inner, kernel, unsigned
+from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
 
 
-@inner
+@allocating
 def _offsets_by(keys: Codes, count: int) -> Offsets:
     offsets = np.zeros(count + 1, np.int64)
     for key in keys:
@@ -49,7 +49,7 @@ def transpose_rows(matrix: Matrix, width: int) -> Matrix:
     return starts, rows, moved
 
 
-@inner
+@allocating
 def _offsets_of(offsets: Offsets, rows: Codes) -> Offsets:
     taken = np.zeros(len(rows) + 1, np.int64)
     for index, row in enumerate(rows):

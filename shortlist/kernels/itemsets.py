@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlist.kernels.arrays import Codes, Lists, Offsets, Scratch
-from shortlist.kernels.jit import code, inner, kernel, unsigned
+from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
 
 Bits = NDArray[np.uint64]
 
@@ -18,7 +18,7 @@ def _ones(word: np.uint64) -> np.int64:
     return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
-@inner
+@allocating
 def _partners(baskets: Lists, holders: Codes, root: int, least: int, tally: Codes) -> tuple[Codes, Codes, Bits]:
     """The later items that share `least` baskets with the root, their counts, and bitsets over those baskets."""
     offsets, items = baskets
@@ -40,7 +40,7 @@ def _partners(baskets: Lists, holders: Codes, root: int, least: int, tally: Code
     return partners[:found], counts[:found], bits[1:]
 
 
-@inner
+@allocating
 def _extend(items: Codes, bits: Bits, chosen: int, least: int) -> tuple[Codes, Codes, Bits]:
     """The same, one level down: the later items that stay frequent beside the `chosen` one."""
     room, words, found = len(items) - chosen - 1, bits.shape[1], 0

@@ -20,6 +20,8 @@ unsigned: Callable[[Any], int] = cast("Any", np.uint64)
 code: Callable[[Any], int] = cast("Any", np.uint32)
 """The same for an int32 code."""
 
+_PART_OF_A_KERNEL: dict[str, Any] = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls: on first use, cached on disk, and without the GIL."""
@@ -27,9 +29,16 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that only kernels call. It is cached as a part of them."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast("Function", numba.njit(function, error_model="numpy", **options))
+    """Compile a function that only kernels call, and that neither makes nor returns an array.
+
+    It counts no references to its arguments, which would cost a small function more than its work.
+    """
+    return cast("Function", numba.njit(function, _nrt=False, forceinline=True, **_PART_OF_A_KERNEL))
+
+
+def allocating(function: Function) -> Function:
+    """Like `inner`, for a function that makes or returns arrays."""
+    return cast("Function", numba.njit(function, _nrt=True, **_PART_OF_A_KERNEL))
 
 
 class _CompileNotice(event.Listener):

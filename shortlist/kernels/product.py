@@ -3,7 +3,7 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Doubles, GateArrays, Matrix, Scores, Scratch
-from shortlist.kernels.jit import code, inner, kernel, unsigned
+from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
 from shortlist.kernels.select import keep_best, room_for, trimmed
 
 DOT, COSINE, JACCARD, PEARSON, CONFIDENCE, LIFT = range(6)
@@ -45,7 +45,7 @@ def _accumulate(left: Matrix, row: int, right: Matrix, totals: Scores, largest: 
                 totals[code(columns[entry])] += weight * values[entry]
 
 
-@inner
+@allocating
 def _multiply(left: Matrix, row: int, right: Matrix, totals: Scores, largest: bool) -> tuple[Codes, Scores]:
     """One row of the product, as columns and their totals. The caller wipes the totals that it is given.
 
@@ -144,7 +144,7 @@ def top_similar(
     return trimmed(out)
 
 
-@inner
+@allocating
 def _moments(left: Matrix, row: int, right: Matrix, slots: Codes) -> tuple[Codes, Doubles]:
     """The columns that a row meets, and for each n, Σxy, Σx, Σy, Σx² and Σy² over their shared entries."""
     offsets, links, weights = left

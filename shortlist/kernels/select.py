@@ -3,7 +3,7 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Flags, GateArrays, Matrix, Offsets, Scores, Scratch
-from shortlist.kernels.jit import code, inner, kernel, unsigned
+from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
 
 _LOW = 0x7FFFFFFF
 
@@ -45,7 +45,7 @@ def _partition(keys: Offsets, count: int, wanted: int) -> None:
         high = place - 1 if place >= wanted - 1 else high
 
 
-@inner
+@allocating
 def _lane_peaks(scores: Scores, lanes: int, floor: np.float32) -> Scores:
     """The highest score in each lane, where lane g holds every score whose position is g modulo `lanes`."""
     peaks = np.full(lanes, floor, np.float32)
@@ -56,7 +56,7 @@ def _lane_peaks(scores: Scores, lanes: int, floor: np.float32) -> Scores:
     return peaks
 
 
-@inner
+@allocating
 def _shortlist(scores: Scores, floor: np.float32, wanted: int, found: Offsets) -> tuple[int, bool]:
     """Write to `found` the positions of at least the `wanted` highest scores above `floor`.
 
@@ -99,7 +99,7 @@ def set_marks(gate: GateArrays, row: int, marks: Flags, value: bool) -> None:
         marks[code(closed[position])] = value
 
 
-@inner
+@allocating
 def keep_best(
     items: Codes, scores: Scores, floor: np.float32, gate: GateArrays, row: int, limit: int, marks: Flags, out: Matrix
 ) -> None:
@@ -130,12 +130,12 @@ def keep_best(
     offsets[row + 1] = offsets[row] + min(count, limit)
 
 
-@inner
+@allocating
 def room_for(rows: int, limit: int) -> Matrix:
     return np.zeros(rows + 1, np.int64), np.empty(rows * limit, np.int32), np.empty(rows * limit, np.float32)
 
 
-@inner
+@allocating
 def trimmed(out: Matrix) -> Matrix:
     offsets, items, scores = out
     return offsets, items[: offsets[-1]], scores[: offsets[-1]]

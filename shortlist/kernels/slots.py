@@ -31,6 +31,8 @@ UNFILLED, MOVED, SHORTENED, EXCEEDED, UNMET = (1 << bit for bit in range(5))
 
 _Pool = tuple[Codes, Scores, Bytes, Flags, Codes]
 """For each candidate: item, score after scaling, tier, whether it has a slot, and the verdict on it."""
+_Desk = tuple[Offsets, Codes, Codes, Flags]
+"""Work space for one list: the keys and candidates of a heap, the groups' counts, and which floors are due."""
 
 
 @inner
@@ -80,25 +82,18 @@ def _pin(
 
 @inner
 def _choose(
-    constraints: Constraints,
-    pool: _Pool,
-    heap: tuple[Offsets, Codes],
-    size: int,
-    slots: Codes,
-    slot: int,
-    counts: Codes,
+    constraints: Constraints, pool: _Pool, desk: _Desk, size: int, waiting: int, slots: Codes, slot: int
 ) -> tuple[int, int]:
     """The best candidate for a free slot, or -1, and what is left of the heap.
 
-    Candidates leave the heap for the sorted run behind it only when they are needed. Constraints can only
-    lower one, so the search ends at the first that could not win untouched.
+    The heap has `size` entries, and a sorted run follows it up to `waiting`. Candidates move there only when they
+    are needed. Constraints can only lower one, so the search ends at the first that could not win untouched.
     """
-    table, (keys, queue), (items, scores, tiers, taken, verdicts) = constraints[0], heap, pool
-    due = np.zeros(len(table), np.bool_)
+    table, (keys, queue, counts, due), (items, scores, tiers, taken, verdicts) = constraints[0], desk, pool
     for index in range(len(table)):
         due[index] = table[index, KIND] == FLOOR and is_due(constraints, index, slots, slot)
     best, best_faults, best_key = -1, 0, 0
-    for place in range(len(queue) - 1, -1, -1):
+    for place in range(waiting - 1, -1, -1):
         if place < size:
             size -= 1
             keys[0], keys[size], queue[0], queue[size] = keys[size], keys[0], queue[size], queue[0]
@@ -113,7 +108,7 @@ def _choose(
             kind = table[index, KIND]
             if due[index]:
                 faults += number(constraints, index, candidate) == 0
-            elif kind in (CAP, REPEL) and clashes(constraints, index, candidate, slots, slot, counts):
+            elif (kind == CAP or kind == REPEL) and clashes(constraints, index, candidate, slots, slot, counts):
                 if kind == REPEL:
                     score = scaled(score, np.float32(table[index, AMOUNT]))
                 elif table[index, RELAX]:
@@ -133,16 +128,11 @@ def _choose(
 
 @inner
 def _fill_row(
-    constraints: Constraints, pool: _Pool, first: int, last: int, length: int, counts: Codes, outcomes: Bytes
-) -> Codes:
-    table, (items, scores, tiers, taken, verdicts) = constraints[0], pool
-    pins = 0
-    for index in range(len(table)):
-        pins += int(table[index, AMOUNT]) if table[index, KIND] == PIN else 0
-    slots = np.full(last - first + pins, -1, np.int32)
-    _pin(constraints, pool, first, last, slots, length, outcomes)
-
-    keys, queue, size = np.empty(last - first, np.int64), np.empty(last - first, np.int32), 0
+    constraints: Constraints, pool: _Pool, desk: _Desk, first: int, last: int, slots: Codes, length: int, outcomes: Bytes
+) -> int:
+    """Fill up to `length` of the slots that the pins have left, and return how long the list is."""
+    table, (keys, queue, counts, _), (items, scores, tiers, taken, verdicts) = constraints[0], desk, pool
+    size = 0
     for candidate in range(unsigned(first), unsigned(last)):
         keys[unsigned(size)] = _priority(scores[candidate], items[candidate], tiers[candidate])
         queue[unsigned(size)] = candidate
@@ -157,8 +147,7 @@ def _fill_row(
         if slots[slot] < 0:
             while waiting > size and taken[queue[waiting - 1]]:
                 waiting -= 1
-            heap = keys[:waiting], queue[:waiting]
-            slots[slot], size = _choose(constraints, pool, heap, size, slots, slot, counts)
+            slots[slot], size = _choose(constraints, pool, desk, size, waiting, slots, slot)
         chosen = np.int64(slots[slot])
         for index in range(len(table)):
             if chosen >= 0 and table[index, KIND] == CAP and clashes(constraints, index, chosen, slots, slot, counts):
@@ -169,18 +158,25 @@ def _fill_row(
             filled += 1
         elif not _move_pin_up(slots, slot, verdicts, outcomes):
             break
+    return filled
 
-    for candidate in range(first, last if filled < length else first):
+
+@inner
+def _review(
+    constraints: Constraints, pool: _Pool, first: int, last: int, slots: Codes, short: bool, outcomes: Bytes
+) -> None:
+    """Note the caps that left a finished list `short`, and the floors that it does not meet."""
+    table, (_, _, _, taken, verdicts) = constraints[0], pool
+    for candidate in range(first, last if short else first):
         if not taken[candidate] and verdicts[candidate] >= 0:
             outcomes[verdicts[candidate]] |= SHORTENED
     for index in range(len(table)):
-        start = 0
-        while table[index, KIND] == FLOOR and start < filled:
+        start = np.int64(0)
+        while table[index, KIND] == FLOOR and start < len(slots):
             end = block_end(table, index, start)
-            if (end <= filled or filled < length) and shortfall(constraints, index, slots, start):
+            if (end <= len(slots) or short) and shortfall(constraints, index, slots, start):
                 outcomes[index] |= UNMET
             start = end
-    return slots[:filled]
 
 
 @inner
@@ -211,19 +207,27 @@ def fill_slots(
     last blocked it, or -1; and the rows × constraints outcomes.
     """
     table, rows = constraints[0], len(offsets) - 1
-    adjusted = scores.copy()
+    adjusted, pins, widest = scores.copy(), 0, 0
     for index in range(len(table)):
+        pins += int(table[index, AMOUNT]) if table[index, KIND] == PIN else 0
         for candidate in range(len(items) if table[index, KIND] == SCALE else 0):
             adjusted[candidate] = scaled(adjusted[candidate], number(constraints, index, candidate))
+    for row in range(rows):
+        widest = max(widest, offsets[row + 1] - offsets[row])
     verdicts, outcomes = np.full(len(items), -1, np.int32), np.zeros((rows, len(table)), np.uint8)
     pool = items, adjusted, tiers, np.zeros(len(items), np.bool_), verdicts
-    counts = scratch[0].view(np.int32)
+    counts, spare = scratch[0].view(np.int32), np.empty(widest + pins, np.int32)
+    desk = np.empty(widest, np.int64), np.empty(widest, np.int32), counts, np.zeros(len(table), np.bool_)
     ends, picks, count = np.zeros(rows + 1, np.int64), np.empty(min(rows * length, len(items)), np.int64), 0
     for row in range(rows):
-        for candidate in _fill_row(constraints, pool, offsets[row], offsets[row + 1], length, counts, outcomes[row])[
-            skip:
-        ]:
-            picks[count] = candidate
+        first, last, outcome = offsets[row], offsets[row + 1], outcomes[row]
+        slots = spare[: last - first + pins]
+        slots.fill(-1)
+        _pin(constraints, pool, first, last, slots, length, outcome)
+        filled = _fill_row(constraints, pool, desk, first, last, slots, length, outcome)
+        _review(constraints, pool, first, last, slots[:filled], filled < length, outcome)
+        for slot in range(skip, filled):
+            picks[count] = slots[slot]
             count += 1
         ends[row + 1] = count
     return ends, picks[:count], verdicts, outcomes
