@@ -11,7 +11,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event, types
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,6 +41,20 @@ def inner(function: Function) -> Function:
 def allocating(function: Function) -> Function:
     """Like `inner`, for a function that makes or returns arrays."""
     return cast("Function", numba.njit(function, _nrt=True, **_PART_OF_A_KERNEL))
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, position: Any) -> Any:
+    """Ask for `array[position]` to be brought into the cache. It is only a hint, so any position is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        hint = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        read, keep_close, data = map(cgutils.int32_t, (0, 3, 1))
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], hint)
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), read, keep_close, data])
+
+    return types.void(array, position), generate
 
 
 class _CompileNotice(event.Listener):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Doubles, GateArrays, Matrix, Scores, Scratch
-from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
+from shortlist.kernels.jit import allocating, code, inner, kernel, prefetch, unsigned
 from shortlist.kernels.select import keep_best, room_for, trimmed
 
 DOT, COSINE, JACCARD, PEARSON, CONFIDENCE, LIFT = range(6)
@@ -24,11 +24,23 @@ def _work(left: Matrix, row: int, right: Matrix) -> int:
 
 
 @inner
+def _fetch_row(matrix: Matrix, row: np.int32) -> None:
+    """Start loading a row. Most rows end before the processor would notice by itself that they are being read."""
+    bounds, columns, values = matrix
+    start = bounds[code(row)]
+    for entry in range(start, min(bounds[code(row) + 1], start + 128), 16):
+        prefetch(columns, entry)
+        if len(values):
+            prefetch(values, entry)
+
+
+@inner
 def _accumulate(left: Matrix, row: int, right: Matrix, totals: Scores, largest: bool) -> None:
     """Add one row of the product to `totals`, or keep each column's `largest` term."""
     offsets, links, weights = left
     bounds, columns, values = right
     for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+        _fetch_row(right, links[min(position + unsigned(2), unsigned(offsets[row + 1] - 1))])
         link = code(links[position])
         weight = weights[position] if len(weights) else np.float32(1)
         start, stop = unsigned(bounds[link]), unsigned(bounds[link + 1])
