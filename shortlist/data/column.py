@@ -147,4 +147,4 @@ def encode(*columns: Column | None) -> tuple[Ids, list[Codes]]:
         spelt = [(np.asarray(ids, np.int64), positions) for ids, positions in spelt]
     else:
         known = Ids.of([value for ids in parts for value in each(ids) if value is not None])
-    return known, [np.append(known.codes(ids), np.int32(-1)).take(positions) for ids, positions in spelt]
+    return known, [np.append(known.codes(ids), np.int32(-1))[positions] for ids, positions in spelt]

@@ -1,17 +1,18 @@
 """Events, held as a row for each user."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlist import workers
 from shortlist.kernels.arrays import Codes, Doubles, Flags, Offsets, Scores, frozen, scratch
-from shortlist.kernels.grouping import append_rows, distinct, group_by, sort_within_rows, take_rows
+from shortlist.kernels.grouping import append_rows, distinct, take_rows
 from shortlist.kernels.rows import Rows
 
 Values = Literal["binary", "weight", "rating"]
+_ABSENT = {"times": np.float64(np.nan), "ratings": np.float32(np.nan), "weights": np.float32(1)}
 
 
 @dataclass(slots=True, eq=False)
@@ -25,23 +26,24 @@ class Events(Rows):
     weights: Scores | None = None
     """None if each is 1."""
 
-    def arranged(self, users: Codes, rows: int, width: int, seed: int) -> "Events":
-        """Sort one flat row of events into a row for each user, whatever order they came in."""
-        if self.times is None:
-            by_item = group_by(self.items, width)[1]
-            offsets, order = group_by(users.take(by_item), rows)
-            order = by_item.take(order)
-        else:
-            offsets, order = group_by(users, rows)
-        if self.times is not None or self.ratings is not None and not np.diff(self.items.take(order)).all():
-            keys = np.array(self.items if self.times is None else self.times, np.float64)
-            ratings = np.empty(0, np.float32) if self.ratings is None else self.ratings
+    @staticmethod
+    def stacked(parts: Sequence["Events"]) -> "Events":
+        """The rows of all the parts, one part after another."""
+        first, weights = parts[0], None
+        if any(part.weights is not None for part in parts):
+            weights = np.concatenate([part.filled("weights") for part in parts])
+        return Events(
+            np.concatenate([[0], *(part.lengths for part in parts)]).cumsum(),
+            np.concatenate([part.items for part in parts]),
+            None if first.times is None else np.concatenate([part.filled("times") for part in parts]),
+            None if first.ratings is None else np.concatenate([part.filled("ratings") for part in parts]),
+            weights,
+        )
 
-            def sort(block: range) -> None:
-                sort_within_rows(offsets, order, np.array(block, np.int32), keys, self.items, ratings, seed)
-
-            list(workers.current().map(sort, workers.blocks(rows), "Ordering events"))
-        return self._at(offsets, order)
+    def filled(self, column: Literal["times", "ratings", "weights"]) -> NDArray[Any]:
+        """A column, or what stands for it in a log that has none."""
+        values: NDArray[Any] | None = getattr(self, column)
+        return np.full(len(self.items), _ABSENT[column]) if values is None else values
 
     def take(self, rows: Codes) -> "Events":
         """These rows, in this order. A row of -1 is empty."""
@@ -56,7 +58,7 @@ class Events(Rows):
         )
 
     def where(self, keep: Flags) -> "Events":
-        return self._at(self.offsets_of(keep), np.flatnonzero(keep))
+        return self.at(self.offsets_of(keep), np.flatnonzero(keep))
 
     def latest(self, count: int) -> "Events":
         """The last `count` events of each row."""
@@ -66,16 +68,15 @@ class Events(Rows):
         """Each row, followed by the one row of a session. The session has every column."""
         offsets, order = append_rows(self.offsets, np.arange(len(self) + 1) * len(session.items))
 
-        def joined(column: NDArray[Any] | None, added: Any, absent: float = 0) -> NDArray[Any]:
-            own = np.full(len(self.items), absent, added.dtype) if column is None else column
+        def joined(own: NDArray[Any], added: Any) -> NDArray[Any]:
             return np.concatenate((own, *[added] * len(self))).take(order)
 
         return Events(
             offsets,
             joined(self.items, session.items),
-            joined(self.times, session.times, np.nan),
-            joined(self.ratings, session.ratings, np.nan),
-            joined(self.weights, session.weights, 1),
+            joined(self.filled("times"), session.times),
+            joined(self.filled("ratings"), session.ratings),
+            joined(self.filled("weights"), session.weights),
         )
 
     def liked(self, width: int) -> "Events":
@@ -88,7 +89,7 @@ class Events(Rows):
         if count < len(self.items):
             last = np.empty(count, np.int64)
             last[numbers] = np.arange(len(numbers))  # of repeated indices, numpy keeps the last value
-            merged = self._at(offsets, last)
+            merged = self.at(offsets, last)
             merged.weights = np.bincount(numbers, self.weights, count).astype(np.float32)
             if self.ratings is not None and merged.ratings is not None:
                 rated = ~np.isnan(self.ratings)
@@ -115,12 +116,14 @@ class Events(Rows):
         assert self.times is not None, "a stage that needs times says so in its `check`"
         return np.maximum(newest - self.times, 0)
 
-    def freeze(self) -> None:
+    def frozen(self) -> "Events":
         for array in (self.offsets, self.items, self.times, self.ratings, self.weights):
             if array is not None:
                 frozen(array)
+        return self
 
-    def _at(self, offsets: Offsets, positions: Offsets) -> "Events":
+    def at(self, offsets: Offsets, positions: Offsets) -> "Events":
+        """The events at these positions, cut into rows at these offsets."""
         return Events(
             offsets,
             self.items.take(positions),

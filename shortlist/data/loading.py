@@ -13,6 +13,7 @@ from shortlist.data.column import encode
 from shortlist.data.config import AttributeTable, DataConfig, Table
 from shortlist.data.data import Data
 from shortlist.data.events import Events
+from shortlist.data.histories import histories
 from shortlist.data.ids import Ids
 from shortlist.data.tables import Bound, open_table
 from shortlist.errors import ShortlistError, counted, nearest, some
@@ -50,10 +51,7 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
     if len(owners) == 0:
         raise ShortlistError(f"{log.name} has no events" + (" with both a user and an item" if len(usable) else ""))
     newest = _settle_times(log, flat, warnings)
-    events = flat.arranged(owners, rows, len(items), seed)
-    seeds = events.liked(len(items))
-    events.freeze()
-    seeds.freeze()
+    events, seeds = histories(flat, owners, rows, len(items), seed)
     catalogue = _catalogue(item_table, listed_items, items, events, warnings)
     item_attributes = _attributes("items", item_table, listed_items, len(items), warnings)
     user_attributes = _attributes("users", user_table, listed_users, len(users), warnings)
@@ -146,8 +144,7 @@ def _baskets(events: Events, codes: Codes, count: int, width: int) -> Rows | Non
     if not inside.any():
         return None
     lines = Events(events.offsets, events.items, weights=events.weights).where(inside)
-    liked = lines.arranged(codes[inside], count, width, 0).liked(width)
-    return Rows(frozen(liked.offsets), frozen(liked.items))
+    return Rows(*histories(lines, codes[inside], count, width, 0)[1].lists)
 
 
 def _catalogue(table: Bound | None, listed: Codes, items: Ids, events: Events, warnings: list[str]) -> Flags:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlist.kernels.arrays import Codes, Doubles, Matrix, Offsets, Scores, Scratch
+from shortlist.kernels.arrays import Codes, Doubles, Lists, Matrix, Offsets, Scores, Scratch
 from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
 
 
@@ -114,23 +114,25 @@ def _mixed(state: np.uint64, value: int) -> np.uint64:
 
 
 @kernel
-def sort_within_rows(
-    offsets: Offsets, order: Offsets, rows: Codes, times: Doubles, items: Codes, ratings: Scores, seed: int
-) -> None:
-    """Sort these rows of `order` by time, in place, and equal times by a hash of the event.
+def order_in_time(
+    histories: Lists, times: Doubles, ratings: Scores, weights: Scores, first_row: int, seed: int
+) -> Offsets:
+    """The order that sorts each row by time, and equal times by a hash of the row's number and the event.
 
-    `ratings` may be empty. They join the hash so that not even a rating changed within one second
-    depends on the order of the file.
+    Ratings and weights join the hash, so that not even a rating changed within one second depends on the
+    order of the file.
     """
-    for row in rows:
-        events = order[offsets[row] : offsets[row + 1]]
-        keys, hashes = np.empty(len(events)), np.empty(len(events))
-        salt = _mixed(_mixed(np.uint64(0), seed), np.int64(row))
-        for index, event in enumerate(events):
-            rating = np.float32(ratings[event] if len(ratings) else 0).view(np.int32)
-            hashes[index] = _mixed(_mixed(salt, np.int64(items[event])), np.int64(rating))
-        shuffled = events[np.argsort(hashes, kind="mergesort")]
-        for index, event in enumerate(shuffled):
-            keys[index] = times[event]
+    offsets, items = histories
+    order = np.empty(len(items), np.int64)
+    for row in range(len(offsets) - 1):
+        start, stop = offsets[row], offsets[row + 1]
+        salt, keys = _mixed(_mixed(np.uint64(0), seed), first_row + row), np.empty(stop - start)
+        for event in range(start, stop):
+            values = np.int64(np.float32(ratings[event]).view(np.int32)) << 32 | np.int64(np.float32(weights[event]).view(np.uint32))
+            keys[event - start] = _mixed(_mixed(salt, np.int64(items[event])), values)
+        shuffled = np.argsort(keys, kind="mergesort")
+        for index, source in enumerate(shuffled):
+            keys[index] = times[start + source]
         for index, source in enumerate(np.argsort(keys, kind="mergesort")):
-            events[index] = shuffled[source]
+            order[start + index] = start + shuffled[source]
+    return order
