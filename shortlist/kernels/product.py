@@ -28,7 +28,7 @@ def _fetch_row(matrix: Matrix, row: np.int32) -> None:
     """Start loading a row. Most rows end before the processor would notice by itself that they are being read."""
     bounds, columns, values = matrix
     start = bounds[code(row)]
-    for entry in range(start, min(bounds[code(row) + 1], start + 128), 16):
+    for entry in range(start, min(bounds[code(row) + 1], start + 1024), 16):
         prefetch(columns, entry)
         if len(values):
             prefetch(values, entry)
