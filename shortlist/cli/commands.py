@@ -1,5 +1,6 @@
 """The verbs and their arguments."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -147,6 +148,8 @@ def main() -> None:
 
         print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # a last collection of numba's objects would add a third of a second to the exit
 
 
 @contextmanager

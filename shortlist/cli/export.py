@@ -17,7 +17,7 @@ _ROW_GROUP = 500_000
 
 
 def batch_writer(out: Path | None) -> Callable[[Batches], int]:
-    """A function that writes batches to `out`, or to stdout, and counts their rows. A bad path fails here, before any work."""
+    """What writes batches to `out`, or to stdout, and counts their rows. A bad path fails here, before any work."""
     if out is None:
         return partial(write_text, file=sys.stdout.buffer, separator=",")
     writers: dict[str, Callable[[Batches, BinaryIO], int]] = {

@@ -50,6 +50,6 @@ class Data:
         """The codes of the ids that an option lists. Those that the catalogue lacks are logged and left out."""
         codes = self.items.codes(ids)
         listed = (codes >= 0) & self.catalogue[codes]
-        if absent := [ids[index] for index in np.flatnonzero(~listed)]:
+        if absent := [ids[index] for index in np.flatnonzero(~listed).tolist()]:
             logging.getLogger("shortlist").warning("%s: the catalogue lacks %s.", address, some(absent))
         return codes[listed]

@@ -5,13 +5,15 @@ begins with one product, and goes on with its companions or with more from its c
 before it was added, and ratings follow a product's quality and the customer's taste.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from shortlist.data.config import DataConfig, Dataset
 
-Integers = NDArray[np.int64]
+Integers = NDArray[np.integer[Any]]
 
 # category: (typical price, products)
 _RANGE = {
@@ -97,7 +99,7 @@ def _draw(weights: NDArray[np.float64], groups: Integers, wanted: Integers, rand
     totals = np.concatenate(([0], weights[order].cumsum()))
     edges = totals[np.searchsorted(groups[order], np.arange(wanted.max() + 2))]
     points = edges[wanted] + random.random(len(wanted)) * np.diff(edges)[wanted]
-    return order[(np.searchsorted(totals, points, side="right") - 1).clip(max=len(order) - 1)]
+    return order.take(np.searchsorted(totals, points, side="right") - 1, mode="clip")
 
 
 def _sales(products: pd.DataFrame, customers: pd.DataFrame, count: int, random: np.random.Generator) -> pd.DataFrame:

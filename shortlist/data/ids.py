@@ -46,7 +46,7 @@ def canonical(value: object) -> Id | None:
 def _from_float(value: float | np.floating[Any]) -> Id | None:
     if math.isnan(value):
         return None
-    if not np.spacing(abs(value)) <= 1:
+    if not np.spacing(np.abs(value)) <= 1:
         raise ShortlistError(
             f"the id {value} is too large for a float to hold exactly; keep such ids as integers or text"
         )
@@ -82,7 +82,7 @@ class Ids:
 
     @cached_property
     def array(self) -> NDArray[Any]:
-        """Arrow's own `to_numpy` imports pandas, which would be a fifth of a new process's wait for its first answer."""
+        """Arrow's own `to_numpy` imports pandas, which would add a quarter to a new process's first answer."""
         return np.array(self.values.to_pylist(), object) if self._is_text else np.from_dlpack(self.values)
 
     @cached_property
@@ -109,7 +109,7 @@ class Ids:
         """The same for many. Integers of the known ids' own type need no respelling, so numpy looks them up."""
         if self._is_text or len(self) == 0 or getattr(values, "dtype", None) != self.array.dtype:
             return np.array([self.code(value) for value in each(values)], np.int32)
-        positions = self.array.searchsorted(values).clip(max=len(self) - 1)
+        positions = self.array.searchsorted(np.asarray(values)).clip(max=len(self) - 1)
         return np.where(self.array[positions] == values, positions, -1).astype(np.int32)
 
     def ids(self, codes: Codes) -> list[Id]:

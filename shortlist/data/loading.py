@@ -34,8 +34,8 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
         workers.current().map(
             lambda columns: encode(*columns),
             [
-                (log.roles.get("user"), user_table and user_table.roles["user"]),
-                (log.roles["item"], item_table and item_table.roles["item"]),
+                (log.roles.get("user"), user_table.roles["user"] if user_table else None),
+                (log.roles["item"], item_table.roles["item"] if item_table else None),
                 (log.roles.get("basket"),),
             ],
         )
@@ -95,7 +95,7 @@ def _tables(config: DataConfig) -> dict[str, Table]:
 
 
 def _with_visitors(users: Codes, count: int, baskets: Codes) -> tuple[Codes, int]:
-    """Give each basket that has no user a row of its own after the users'. Returns each event's row, and their number."""
+    """Give each basket with no user a row of its own after the users'. Returns each event's row, and their number."""
     if len(baskets) == 0:
         return users, count
     anonymous = (users < 0) & (baskets >= 0)

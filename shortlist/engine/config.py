@@ -42,7 +42,7 @@ class Config:
     depth: int
     seed: int
 
-    def stages(self) -> Iterator[tuple[str, Location, Stage]]:
+    def stages(self) -> Iterator[tuple[str, Location, Recaller | Filter | Signal | Ranker | Rule]]:
         """Each stage, with its address and its place in the document."""
         sections: dict[Location, list[Any]] = {
             ("recall",): self.recall,
@@ -185,7 +185,7 @@ def validated(document: Document, location: Location, model: type[Model], value:
 
 
 def _follow(model: type[BaseModel], location: Location) -> tuple[Location, type[BaseModel]]:
-    """The keys of a pydantic error's location, without its names for unions' members, and the model that holds the last."""
+    """The keys of a pydantic error's location, without names of unions' members, and the model that has the last."""
     for depth, key in enumerate(location[:-1]):
         annotation = model.model_fields[str(key)].annotation if key in model.model_fields else None
         inner = [

@@ -118,7 +118,8 @@ class _Guard:
 
     def _whole(self, value: Any, least: int, what: str) -> int:
         self._require(
-            isinstance(value, int | np.integer) and least <= value < _LARGEST, f"{what} is a whole number from {least}"
+            isinstance(value, int | np.integer) and least <= int(value) < _LARGEST,
+            f"{what} is a whole number from {least}",
         )
         return int(value)
 

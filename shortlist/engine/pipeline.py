@@ -1,7 +1,7 @@
 """The pipeline: recall, filter, rank, mix."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -77,7 +77,7 @@ class Pipeline:
         return Gate(mask, Rows.empty(len(batch.user)) if closed is None else closed)
 
     def _without(self, *masks: Mask) -> Flags:
-        return frozen(np.logical_and.reduce([self.data.catalogue, *(~mask.flags for mask in masks)]))
+        return frozen(reduce(lambda flags, mask: flags & ~mask.flags, masks, self.data.catalogue))
 
     def _recall(self, batch: Batch, request: Request, gate: Gate) -> Candidates:
         lists = [stage.recall(state, batch, gate, limit or request.depth) for stage, state, limit in self._recallers]
@@ -90,7 +90,7 @@ class Pipeline:
             if (nominees := rule.nominate(state, batch, gate)) is not None:
                 lists.append(nominees.scored(np.zeros(len(nominees.items), np.float32)))
                 sources, tiers = [*sources, name], tiers + bytes([NOMINATED])
-        matrix = (
+        matrix: Any = (
             lists[0].matrix
             if len(lists) == 1
             else tuple(map(np.concatenate, zip(*[found.matrix for found in lists], strict=True)))
@@ -106,4 +106,5 @@ class Pipeline:
             for row, stage, state in self._scorers:
                 values[row] = stage.score(state, batch, candidates)
         ranker, state = self._ranker
-        return ranker.rank(state, batch, candidates, Signals(self._signal_names, values))
+        scores: Scores = ranker.rank(state, batch, candidates, Signals(self._signal_names, values))
+        return scores

@@ -130,9 +130,8 @@ def _peek(folder: Path) -> dict[str, Any]:
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).is_file():
-        raise ShortlistError(
-            f"{folder} is not a saved model: {f'it has no {MANIFEST}' if folder.exists() else 'there is no such folder'}"
-        )
+        reason = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
+        raise ShortlistError(f"{folder} is not a saved model: {reason}")
     if not (manifest := _peek(folder)):
         raise _damaged(folder, f"{MANIFEST} cannot be read as a model's")
     if isinstance(version := manifest.get("version"), int) and version > FORMAT_VERSION:

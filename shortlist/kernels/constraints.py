@@ -6,7 +6,7 @@ A list in the making is `slots`: the candidate in each, or -1. Pinned slots are 
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Doubles, Offsets, Scores
-from shortlist.kernels.jit import code, inner, unsigned
+from shortlist.kernels.jit import code, inner, unsigned, whole
 
 SCALE, PIN, CAP, FLOOR, REPEL = range(5)
 
@@ -52,7 +52,7 @@ def tally(constraints: Constraints, slots: Codes, slot: int, counts: Codes, step
             start, stop = _reach(table, index, slot, len(slots))
             for other in range(start, stop):
                 if other != slot and slots[other] >= 0:
-                    for position in _groups(constraints, index, np.int64(slots[other])):
+                    for position in _groups(constraints, index, whole(slots[other])):
                         counts[int(table[index, COUNTS_AT]) + codes[position]] += step
 
 
@@ -72,9 +72,9 @@ def _busiest_window(constraints: Constraints, index: int, slots: Codes, slot: in
     window, held, most = int(constraints[0][index, WINDOW]), 0, 0
     for other in range(start, stop):
         if other != slot:
-            held += _holds(constraints, index, np.int64(slots[other]), group)
+            held += _holds(constraints, index, whole(slots[other]), group)
         if other - window >= start:
-            held -= _holds(constraints, index, np.int64(slots[other - window]), group)
+            held -= _holds(constraints, index, whole(slots[other - window]), group)
         most = max(most, held)
     return most
 
@@ -105,7 +105,7 @@ def shortfall(constraints: Constraints, index: int, slots: Codes, slot: int) -> 
     start, stop = _reach(constraints[0], index, slot, len(slots))
     lacking = int(constraints[0][index, AMOUNT])
     for other in range(start, stop):
-        lacking -= slots[other] >= 0 and number(constraints, index, np.int64(slots[other])) > 0
+        lacking -= whole(slots[other] >= 0 and number(constraints, index, whole(slots[other])) > 0)
     return max(lacking, 0)
 
 

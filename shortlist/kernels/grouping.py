@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlist.kernels.arrays import Codes, Doubles, Lists, Matrix, Offsets, Scores, Scratch
-from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
+from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned, whole
 
 
 @allocating
@@ -128,8 +128,10 @@ def order_in_time(
         start, stop = offsets[row], offsets[row + 1]
         salt, keys = _mixed(_mixed(np.uint64(0), seed), first_row + row), np.empty(stop - start)
         for event in range(start, stop):
-            values = np.int64(np.float32(ratings[event]).view(np.int32)) << 32 | np.int64(np.float32(weights[event]).view(np.uint32))
-            keys[event - start] = _mixed(_mixed(salt, np.int64(items[event])), values)
+            values = np.int64(np.float32(ratings[event]).view(np.int32)) << 32 | np.int64(
+                np.float32(weights[event]).view(np.uint32)
+            )
+            keys[event - start] = _mixed(_mixed(salt, whole(items[event])), whole(values))
         shuffled = np.argsort(keys, kind="mergesort")
         for index, source in enumerate(shuffled):
             keys[index] = times[start + source]

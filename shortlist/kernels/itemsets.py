@@ -4,18 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlist.kernels.arrays import Codes, Lists, Offsets, Scratch
-from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
+from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned, whole
 
 Bits = NDArray[np.uint64]
 
 
 @inner
-def _ones(word: np.uint64) -> np.int64:
+def _ones(word: np.uint64) -> int:
     """Count set bits. LLVM knows this idiom, and uses the processor's instruction for it."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
     word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
+    return whole((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @allocating

@@ -21,6 +21,10 @@ unsigned: Callable[[Any], int] = cast("Any", np.uint64)
 """Marks a position as non-negative, which spares a hot loop numba's test for counting from the end."""
 code: Callable[[Any], int] = cast("Any", np.uint32)
 """The same for an int32 code."""
+whole: Callable[[Any], int] = cast("Any", np.int64)
+"""Widens a code or a literal, for each of which numba would compile the function that takes it once more."""
+flag: Callable[[bool], bool] = cast("Any", np.bool_)
+"""The same for True and False."""
 
 _PART_OF_A_KERNEL: dict[str, Any] = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
@@ -43,7 +47,7 @@ def allocating(function: Function) -> Function:
     return cast("Function", numba.njit(function, _nrt=True, **_PART_OF_A_KERNEL))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def prefetch(typing_context: Any, array: Any, position: Any) -> Any:
     """Ask for `array[position]` to be brought into the cache. It is only a hint, so any position is safe."""
 
@@ -57,7 +61,7 @@ def prefetch(typing_context: Any, array: Any, position: Any) -> Any:
     return types.void(array, position), generate
 
 
-class _CompileNotice(event.Listener):
+class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Says once why a first run is slow. numba sends this event only when its cache has nothing."""
 
     said = False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Doubles, GateArrays, Matrix, Scores, Scratch
-from shortlist.kernels.jit import allocating, code, inner, kernel, prefetch, unsigned
+from shortlist.kernels.jit import allocating, code, flag, inner, kernel, prefetch, unsigned
 from shortlist.kernels.select import keep_best, room_for, trimmed
 
 DOT, COSINE, JACCARD, PEARSON, CONFIDENCE, LIFT = range(6)
@@ -140,7 +140,7 @@ def top_similar(
     totals, marks, limit = scratch[0][:width], scratch[1], min(limit, width)
     out = room_for(rows, limit)
     for row in range(rows):
-        columns, sums = _multiply(left, row, right, totals, np.bool_(False))
+        columns, sums = _multiply(left, row, right, totals, flag(False))
         _strike_closed(gate, row, totals)
         size = sizes[row]
         if len(columns):

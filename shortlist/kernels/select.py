@@ -3,7 +3,7 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Flags, GateArrays, Matrix, Offsets, Scores, Scratch
-from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
+from shortlist.kernels.jit import allocating, code, flag, inner, kernel, unsigned, whole
 
 _LOW = 0x7FFFFFFF
 
@@ -40,7 +40,7 @@ def _partition(keys: Offsets, count: int, wanted: int) -> None:
             split += unsigned(key > pivot)
         keys[high] = keys[split]
         keys[split] = pivot
-        place = np.int64(split)
+        place = whole(split)
         low = place + 1 if place <= wanted - 1 else low
         high = place - 1 if place >= wanted - 1 else high
 
@@ -84,11 +84,11 @@ def _shortlist(scores: Scores, floor: np.float32, wanted: int, found: Offsets) -
                     found[count] = position
                     count += unsigned(scores[position] >= bound)
                     position += unsigned(lanes)
-            return np.int64(count), False
+            return whole(count), False
     for position in range(size):
         found[count] = position
         count += unsigned(scores[position] > floor)
-    return np.int64(count), True
+    return whole(count), True
 
 
 @inner
@@ -111,7 +111,7 @@ def keep_best(
     mask, (offsets, kept_items, kept_scores) = gate[0], out
     keys = np.empty(len(scores) + 1, np.int64)
     wanted, count, complete = limit, 0, False
-    set_marks(gate, row, marks, np.bool_(True))
+    set_marks(gate, row, marks, flag(True))
     while count < limit and not complete:
         found, complete = _shortlist(scores, floor, wanted, keys)
         wanted, count = 4 * wanted, 0
@@ -120,7 +120,7 @@ def keep_best(
             item = items[position] if len(items) else np.int32(position)
             keys[unsigned(count)] = sort_key(scores[position], item)
             count += mask[code(item)] & ~marks[code(item)]
-    set_marks(gate, row, marks, np.bool_(False))
+    set_marks(gate, row, marks, flag(False))
     if count > limit:
         _partition(keys, count, limit)
     start = unsigned(offsets[row])
@@ -165,13 +165,13 @@ def first_admitted(
     out = offsets, kept_items, kept_scores = room_for(len(choices), limit)
     for row, choice in enumerate(choices):
         count, full = unsigned(offsets[row]), unsigned(offsets[row] + limit)
-        set_marks(gate, row, marks, np.bool_(True))
+        set_marks(gate, row, marks, flag(True))
         for position in range(unsigned(bounds[choice] + skip), unsigned(bounds[choice + 1])):
             if count == full:
                 break
             item = code(items[position])
             kept_items[count], kept_scores[count] = item, scores[position]
             count += unsigned(mask[item] & ~marks[item])
-        set_marks(gate, row, marks, np.bool_(False))
+        set_marks(gate, row, marks, flag(False))
         offsets[row + 1] = count
     return trimmed(out)

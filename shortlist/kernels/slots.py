@@ -22,7 +22,7 @@ from shortlist.kernels.constraints import (
     shortfall,
     tally,
 )
-from shortlist.kernels.jit import code, inner, kernel, unsigned
+from shortlist.kernels.jit import code, inner, kernel, unsigned, whole
 from shortlist.kernels.pool import MAIN, NOMINATED
 from shortlist.kernels.select import sort_key
 
@@ -97,10 +97,10 @@ def _choose(
         if place < size:
             size -= 1
             keys[0], keys[size], queue[0], queue[size] = keys[size], keys[0], queue[size], queue[0]
-            _sift(keys, queue, np.int64(0), size)
+            _sift(keys, queue, whole(0), size)
         if best >= 0 and best_faults == 0 and keys[unsigned(place)] < best_key:
             break
-        candidate = np.int64(queue[unsigned(place)])
+        candidate = whole(queue[unsigned(place)])
         if taken[code(candidate)]:
             continue
         score, faults, blocked = scores[code(candidate)], 0, False
@@ -108,7 +108,7 @@ def _choose(
             kind = table[index, KIND]
             if due[index]:
                 faults += number(constraints, index, candidate) == 0
-            elif (kind == CAP or kind == REPEL) and clashes(constraints, index, candidate, slots, slot, counts):
+            elif kind in (CAP, REPEL) and clashes(constraints, index, candidate, slots, slot, counts):
                 if kind == REPEL:
                     score = scaled(score, np.float32(table[index, AMOUNT]))
                 elif table[index, RELAX]:
@@ -128,7 +128,14 @@ def _choose(
 
 @inner
 def _fill_row(
-    constraints: Constraints, pool: _Pool, desk: _Desk, first: int, last: int, slots: Codes, length: int, outcomes: Bytes
+    constraints: Constraints,
+    pool: _Pool,
+    desk: _Desk,
+    first: int,
+    last: int,
+    slots: Codes,
+    length: int,
+    outcomes: Bytes,
 ) -> int:
     """Fill up to `length` of the slots that the pins have left, and return how long the list is."""
     table, (keys, queue, counts, _), (items, scores, tiers, taken, verdicts) = constraints[0], desk, pool
@@ -142,17 +149,17 @@ def _fill_row(
 
     filled, waiting = 0, size
     while filled < min(length, len(slots)):
-        slot = np.int64(filled)
-        tally(constraints, slots, slot, counts, np.int64(1))
+        slot = whole(filled)
+        tally(constraints, slots, slot, counts, whole(1))
         if slots[slot] < 0:
             while waiting > size and taken[queue[waiting - 1]]:
                 waiting -= 1
             slots[slot], size = _choose(constraints, pool, desk, size, waiting, slots, slot)
-        chosen = np.int64(slots[slot])
+        chosen = whole(slots[slot])
         for index in range(len(table)):
             if chosen >= 0 and table[index, KIND] == CAP and clashes(constraints, index, chosen, slots, slot, counts):
                 outcomes[index] |= EXCEEDED
-        tally(constraints, slots, slot, counts, np.int64(-1))
+        tally(constraints, slots, slot, counts, whole(-1))
         if chosen >= 0:
             taken[chosen] = True
             filled += 1
@@ -171,7 +178,7 @@ def _review(
         if not taken[candidate] and verdicts[candidate] >= 0:
             outcomes[verdicts[candidate]] |= SHORTENED
     for index in range(len(table)):
-        start = np.int64(0)
+        start = whole(0)
         while table[index, KIND] == FLOOR and start < len(slots):
             end = block_end(table, index, start)
             if (end <= len(slots) or short) and shortfall(constraints, index, slots, start):

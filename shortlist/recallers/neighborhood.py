@@ -125,6 +125,6 @@ def _sums(vectors: Ragged, power: int) -> Doubles:
 
 
 def _bm25(matrix: Ragged, relative_lengths: Doubles, idf: Doubles) -> Scores:
-    counts = matrix.scores if len(matrix.scores) else np.float32(1)
+    counts = matrix.scores if len(matrix.scores) else np.ones(1, np.float32)
     damping = _BM25_K1 * (1 - _BM25_B + _BM25_B * relative_lengths)
-    return (idf * counts * (_BM25_K1 + 1) / (damping + abs(counts))).astype(np.float32)
+    return np.asarray(idf * counts * (_BM25_K1 + 1) / (damping + abs(counts)), np.float32)

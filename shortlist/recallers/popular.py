@@ -62,10 +62,11 @@ class Popular(Recaller, Signal):
         ranked = np.lexsort((-sums, keys // width))
         offsets = np.searchsorted(keys, (np.arange(len(groups.labels) + 1) + 1) * width)
         charts = Ragged(offsets, (keys[ranked] % width).astype(np.int32), sums[ranked])
-        return Charts(Ragged.stacked([overall, charts]), totals, Segments(groups, keys, sums))
+        return Charts(Ragged.stacked([overall, charts]), totals, Segments(groups, keys.astype(np.int64), sums))
 
     def recall(self, state: Charts, batch: Batch, gate: Gate, limit: int) -> Ragged:
-        return gate.first(state.rankings, limit, state.segments and self._charts(state, state.segments, batch))
+        charts = None if state.segments is None else self._charts(state, state.segments, batch)
+        return gate.first(state.rankings, limit, charts)
 
     def score(self, state: Charts, batch: Batch, candidates: Candidates) -> Scores:
         overall, segments = state.totals.take(candidates.items), state.segments
