@@ -30,5 +30,5 @@ def baskets(name: str) -> pd.DataFrame:
     """A file of one basket a line, in the columns basket and item."""
     file, separator = BASKET_FILES[name]
     lines = (ROOT / "baskets" / file).read_text().splitlines()
-    rows = [(number, item) for number, line in enumerate(lines) for item in line.split(separator) if item]
+    rows = [(number, item.strip()) for number, line in enumerate(lines) for item in line.split(separator) if item]
     return pd.DataFrame(rows, columns=["basket", "item"])

@@ -42,7 +42,10 @@ def print_result(result: "Result", output_format: str, offset: int) -> None:
         frame = result.to_frame().astype({"score": "float32"})
         write_text([pa.RecordBatch.from_pandas(frame, preserve_index=False)], sys.stdout.buffer, ",")
     else:
-        Console(width=None if sys.stdout.isatty() else 1000).print(_table(result, offset))
+        console = Console(width=None if sys.stdout.isatty() else 1000)
+        with console.capture() as table:
+            console.print(_table(result, offset))
+        print(re.sub(r"(?m) +$", "", table.get()), end="")
     for note in result.notes:
         print("note:", printable(note), file=sys.stderr)
 

@@ -24,8 +24,7 @@ from shortlist.stages import (
     Signals,
     Stage,
 )
-
-_LARGEST = 2**31 - 1
+from shortlist.stages.constraints import MAX_POSITION
 
 
 def guarded(stage: Stage, address: str, width: int) -> Any:
@@ -80,7 +79,7 @@ class _Guard:
             case Pin(preferences, positions):
                 return Pin(
                     self._numbers(preferences, size, "preferences"),
-                    [self._whole(at, 1, "a position") for at in positions],
+                    [self._whole(at, 1, "a position", MAX_POSITION) for at in positions],
                 )
             case Cap(groups, count, most, window, sliding, relax):
                 groups, most = self._rows(groups, size, self._whole(count, 0, "count")), self._whole(most, 0, "most")
@@ -116,10 +115,10 @@ class _Guard:
         self._require(not np.isinf(numbers).any(), f"{what} must not be infinite")
         return numbers
 
-    def _whole(self, value: Any, least: int, what: str) -> int:
+    def _whole(self, value: Any, least: int, what: str, most: int = 2**31 - 2) -> int:
         self._require(
-            isinstance(value, int | np.integer) and least <= int(value) < _LARGEST,
-            f"{what} is a whole number from {least}",
+            isinstance(value, int | np.integer) and least <= int(value) <= most,
+            f"{what} is a whole number from {least} to {most:,}",
         )
         return int(value)
 

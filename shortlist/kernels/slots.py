@@ -73,7 +73,7 @@ def _pin(
             if best < 0:
                 outcomes[index] |= UNFILLED if wanted < length else 0
                 continue
-            slot = min(wanted, last - first)
+            slot = wanted
             while slots[slot] >= 0:
                 slot += 1
             slots[slot], taken[best], verdicts[best] = best, True, index
@@ -214,21 +214,22 @@ def fill_slots(
     last blocked it, or -1; and the rows × constraints outcomes.
     """
     table, rows = constraints[0], len(offsets) - 1
-    adjusted, pins, widest = scores.copy(), 0, 0
+    adjusted, pins, furthest, widest = scores.copy(), 0, 0, 0
     for index in range(len(table)):
-        pins += int(table[index, AMOUNT]) if table[index, KIND] == PIN else 0
+        for pin in range(int(table[index, AMOUNT]) if table[index, KIND] == PIN else 0):
+            pins, furthest = pins + 1, max(furthest, constraints[3][int(table[index, CODES_AT]) + pin])
         for candidate in range(len(items) if table[index, KIND] == SCALE else 0):
             adjusted[candidate] = scaled(adjusted[candidate], number(constraints, index, candidate))
     for row in range(rows):
         widest = max(widest, offsets[row + 1] - offsets[row])
     verdicts, outcomes = np.full(len(items), -1, np.int32), np.zeros((rows, len(table)), np.uint8)
     pool = items, adjusted, tiers, np.zeros(len(items), np.bool_), verdicts
-    counts, spare = scratch[0].view(np.int32), np.empty(widest + pins, np.int32)
+    counts, spare = scratch[0].view(np.int32), np.empty(max(widest, furthest) + pins, np.int32)
     desk = np.empty(widest, np.int64), np.empty(widest, np.int32), counts, np.zeros(len(table), np.bool_)
     ends, picks, count = np.zeros(rows + 1, np.int64), np.empty(min(rows * length, len(items)), np.int64), 0
     for row in range(rows):
         first, last, outcome = offsets[row], offsets[row + 1], outcomes[row]
-        slots = spare[: last - first + pins]
+        slots = spare[: max(last - first, furthest) + pins]
         slots.fill(-1)
         _pin(constraints, pool, first, last, slots, length, outcome)
         filled = _fill_row(constraints, pool, desk, first, last, slots, length, outcome)

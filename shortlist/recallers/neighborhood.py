@@ -94,7 +94,7 @@ class Neighborhood(Recaller):
         if self.similarity == "bm25":
             lengths = _sums(vectors, 1)
             idf = np.log(np.count_nonzero(lengths) or 1) - np.log1p(holders.lengths)
-            mean_length = float(lengths.sum() / (np.count_nonzero(lengths) or 1))
+            mean_length = float(lengths.sum() / (np.count_nonzero(lengths) or 1)) or 1.0
             holders = holders.scored(_bm25(holders, lengths[holders.items] / mean_length, idf[holders.row_of]))
         return Space(holders.frozen(), frozen(self._sizes(vectors)), idf, mean_length)
 

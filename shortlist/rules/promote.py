@@ -7,7 +7,7 @@ from pydantic import field_validator
 
 from shortlist.data.ids import each
 from shortlist.kernels.arrays import Scores
-from shortlist.stages import Batch, Candidates, Constraint, Count, Data, Gate, IdList, Pin, Ragged, Rows, Rule
+from shortlist.stages import Batch, Candidates, Constraint, Data, Gate, IdList, Pin, Position, Ragged, Rows, Rule
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Promote(Rule):
     """The items take these positions in turn, recalled or not. The next item stands in for one that is filtered."""
 
     items: IdList
-    positions: tuple[Count, ...] | None = None
+    positions: tuple[Position, ...] | None = None
     """From 1. The default is the top of the list, a position for each item."""
 
     @field_validator("positions", mode="before")

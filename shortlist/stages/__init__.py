@@ -5,7 +5,7 @@ from shortlist.data.events import Events
 from shortlist.data.options import Count, Duration, IdList
 from shortlist.kernels.rows import Ragged, Rows
 from shortlist.stages.batch import Batch, Candidates, Signals
-from shortlist.stages.constraints import Cap, Constraint, Floor, Pin, Repel, Scale
+from shortlist.stages.constraints import Cap, Constraint, Floor, Pin, Position, Repel, Scale
 from shortlist.stages.gate import Gate, Mask, Selection
 from shortlist.stages.stage import Filter, Problems, Ranker, Recaller, Rule, Signal, Stage, Upstream
 
@@ -24,6 +24,7 @@ __all__ = [
     "IdList",
     "Mask",
     "Pin",
+    "Position",
     "Problems",
     "Ragged",
     "Ranker",

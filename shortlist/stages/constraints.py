@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from shortlist.kernels.rows import Rows
+
+MAX_POSITION = 10_000
+Position = Annotated[int, Field(ge=1, le=MAX_POSITION)]
 
 
 @dataclass(slots=True)

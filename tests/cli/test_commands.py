@@ -1,0 +1,121 @@
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import yaml
+
+import shortlist
+from shortlist.cli import main
+from tests.samples import EVERY_STAGE, chart, fit
+
+
+@pytest.fixture
+def run(monkeypatch, capfd, tmp_path):
+    """Run the command in a folder that has pipeline.yaml. Returns its exit code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "pipeline.yaml").write_text(yaml.safe_dump(EVERY_STAGE))
+
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["shortlist", *line.split()])
+        with pytest.raises(SystemExit) as caught:
+            main()
+        sys.stdout.flush()
+        return caught.value.code, *capfd.readouterr()
+
+    return command
+
+
+def test_a_file_a_saved_model_and_python_give_one_answer(run, shop):
+    code, out, err = run("fit pipeline.yaml --out model")
+    assert (code, out) == (0, "")
+    assert "Read 6,000 events" in err
+    expected = shop.recommend(7, 4, history=[101, 102], exclude=[139, 150], context={"country": "DE"}, offset=1)
+    for target in ("pipeline.yaml", "model"):
+        request = "--user 7 -n 4 --history 101,102 --exclude 139 --exclude 150 --context country=DE --offset 1"
+        assert json.loads(run(f"recommend {target} {request} --format json")[1]) == expected.to_dict()
+
+
+def test_the_table_and_csv_show_titles_and_sources(run, shop):
+    expected = shop.recommend(1)
+    rows = run("recommend pipeline.yaml --user 1")[1].splitlines()[2:]
+    for row, title, sources in zip(rows, expected.titles, expected.sources, strict=True):
+        assert title in row
+        assert row.endswith(", ".join(sources))
+    frame = pd.read_csv(io.StringIO(run("recommend pipeline.yaml --user 1 --format csv")[1]))
+    assert frame["title"].tolist() == expected.titles
+    assert frame["sources"].str.split("|").tolist() == expected.sources
+
+
+@pytest.mark.parametrize("output_format", ["table", "csv", "json"])
+def test_an_empty_list_is_no_error(run, output_format):
+    code, out, err = run(f"recommend pipeline.yaml --only 113 --format {output_format}")
+    assert code == 0
+    assert "the list has 0 of 10 items" in out + err
+
+
+@pytest.mark.parametrize("name", ["lists.parquet", "lists.csv", "lists.tsv", ""])
+def test_batch_writes_everyones_lists(run, shop, name):
+    code, out, _ = run(f"batch pipeline.yaml -n 3 --attributes title,price {name and '--out'} {name}")
+    source, separator = name or io.StringIO(out), "\t" if name.endswith("tsv") else ","
+    frame = pd.read_parquet(name) if name.endswith("parquet") else pd.read_csv(source, sep=separator)
+    assert code == 0
+    pd.testing.assert_frame_equal(frame, shop.recommend_batch(n=3, attributes=["title", "price"]), check_dtype=False)
+
+
+def test_set_changes_an_option(run):
+    out = run("recommend pipeline.yaml --set mix.promote.items=[200] --set mix.promote.positions=1 --format json")[1]
+    assert json.loads(out)["items"][0]["item"] == 200
+
+
+def test_titles_stay_text_in_terminals_and_spreadsheets(run):
+    titles = ["=1+1", "[bold]x[/]\x1b[2J", 'a "b", c\nd']
+    fit(chart(1, 2, 3), items=pd.DataFrame({"item": [1, 2, 3], "title": titles})).save("model")
+    table = run("recommend model")[1]
+    assert "[bold]x[/]" in table
+    assert "\x1b" not in table
+    for command in ("recommend model --format csv", "batch model --users 0 --attributes title"):
+        assert pd.read_csv(io.StringIO(run(command)[1]))["title"].tolist() == ["'=1+1", *titles[1:]]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("recommend nowhere.yaml", "nowhere.yaml: No such file"),
+        ("recommend .", "is not a saved model"),
+        ("recommend pipeline.yaml -n 0", "n is a whole number"),
+        ("recommend pipeline.yaml --context DE", "--context takes NAME=VALUE"),
+        ("recommend pipeline.yaml --set recall.item_cf.neighbours=5", "did you mean 'neighbors'"),
+        ("recommend pipeline.yaml --threads 0", "threads must be"),
+        ("batch pipeline.yaml --out lists.doc", "must end in .parquet"),
+        ("batch pipeline.yaml --attributes titel", "did you mean 'title'"),
+        ("fit pipeline.yaml --out .", "neither empty nor a saved model"),
+    ],
+)
+def test_a_mistake_exits_2_with_its_cause(run, line, message):
+    code, out, err = run(line)
+    assert (code, out) == (2, "")
+    assert message in err
+
+
+def test_help_imports_no_heavy_library():
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "shortlist", "--help"], capture_output=True)
+    assert b"recommend" in done.stdout
+    assert b"numpy" not in done.stderr
+
+
+def test_only_a_first_run_says_that_it_compiles(tmp_path):
+    program = "import numpy as n, shortlist.kernels.grouping as g; g.append_rows(n.zeros(1, int), n.zeros(1, int))"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    runs = [subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True) for _ in range(2)]
+    assert [done.stderr.count(b"Compiling the kernels") for done in runs] == [1, 0]
+
+
+def test_progress_is_reported_for_long_work():
+    jobs = {}
+    shortlist.fit(EVERY_STAGE, progress=lambda job, done, total: jobs.update({job: done / total})).recommend_batch()
+    assert jobs["Fitting item_cf"] == jobs["Recommending"] == 1

@@ -1,0 +1,37 @@
+import hashlib
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+# numba checks only a kernel's own file for edits, and would run the old code of a function that it calls.
+_kernels = b"".join(path.read_bytes() for path in sorted((ROOT / "shortlist/kernels").glob("*.py")))
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / hashlib.sha256(_kernels).hexdigest()[:12])
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public data sets, which may not be redistributed."""
+    folder = Path(os.environ.get("SHORTLIST_DATA", ROOT.parent / "shared/data")).absolute()
+    if not (folder / "ml-latest-small").is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "no public data sets; name their folder in SHORTLIST_DATA"
+        )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SHORTLIST_DATA", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def shop():
+    """An engine with every built-in stage, on the demo data."""
+    import shortlist
+    from tests.samples import EVERY_STAGE
+
+    return shortlist.fit(EVERY_STAGE)
