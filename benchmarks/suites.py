@@ -46,7 +46,7 @@ def itemsets(name: str, threads: int) -> Iterator[Row]:
     rivals = {
         "ours": partial(shortlist.baskets.itemsets, baskets, support, threads=threads),
         "mlxtend fpgrowth": partial(mlxtend_itemsets, "fpgrowth", baskets, support),
-        # Without low_memory, apriori asks for hundreds of gigabytes on retail.
+        # Without low_memory, apriori asks for 395 GB on retail.
         "mlxtend apriori": partial(mlxtend_itemsets, "apriori", baskets, support, low_memory=True),
     }
     times = race(rivals)

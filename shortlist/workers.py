@@ -56,9 +56,9 @@ def current() -> Workers:
     return _active.get(Workers())
 
 
-def blocks(rows: int, most: int = 4096) -> list[range]:
+def blocks(rows: int, most: int = 4096, least: int = 16) -> list[range]:
     """Cut rows into at least one block: enough to keep threads level, few enough to cost little."""
-    size = min(max(rows // 48, 16), most)
+    size = min(max(rows // 48, least), most)
     return [range(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
 
 

@@ -1,13 +1,16 @@
 """Frequent itemsets as a table."""
 
+import gc
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pydantic import Field
 
+from shortlist.data.ids import Id, Ids
 from shortlist.data.loading import load_data
-from shortlist.data.mining import MAX_ITEMSETS, frequent_itemsets, least_count
+from shortlist.data.mining import MAX_ITEMSETS, Itemsets, frequent_itemsets, least_count
 from shortlist.data.options import Count, Options
 from shortlist.engine.config import parse_data, validated
 from shortlist.engine.document import Document
@@ -50,11 +53,21 @@ def itemsets(
         tree = frequent_itemsets(
             baskets, least_count(limits.min_support, len(baskets)), limits.max_size, limits.max_itemsets
         )
-    singles = {code: frozenset(data.items.ids(code[None])) for code in tree.last_items[tree.parents < 0]}
-    sets: list[frozenset[Any]] = []
-    for parent, item in zip(tree.parents.tolist(), tree.last_items.tolist(), strict=True):
-        sets.append(singles[item] if parent < 0 else sets[parent] | singles[item])
     order = np.argsort(-tree.counts, kind="stable")
-    return pd.DataFrame(
-        {"support": tree.counts[order] / len(baskets), "itemsets": np.fromiter(sets, object, len(sets))[order]}
-    )
+    return pd.DataFrame({"support": tree.counts[order] / len(baskets), "itemsets": _sets(tree, data.items)[order]})
+
+
+def _sets(tree: Itemsets, items: Ids) -> NDArray[np.object_]:
+    """Each itemset as a frozenset of ids. Left on, the garbage collector would triple the time of the whole call."""
+    roots = tree.last_items[tree.parents < 0]
+    singles = {code: frozenset([item]) for code, item in zip(roots.tolist(), items.ids(roots), strict=True)}
+    sets: list[frozenset[Id]] = []
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        for parent, item in zip(tree.parents.tolist(), tree.last_items.tolist(), strict=True):
+            sets.append(singles[item] if parent < 0 else sets[parent] | singles[item])
+    finally:
+        if collecting:
+            gc.enable()
+    return np.fromiter(sets, object, len(sets))

@@ -51,9 +51,8 @@ class Attributes:
         is_list = pa.types.is_nested(column.type)
         owners = pc.list_parent_indices(column).to_numpy() if is_list else np.arange(len(column))
         encoded = (column.flatten() if is_list else column).cast(pa.large_string()).dictionary_encode()
-        spelt = [canonical(label) for label in encoded.dictionary.to_pylist()]
-        labels = Ids.of([label for label in spelt if label is not None])
-        codes = np.append(labels.codes(spelt), -1)[encoded.indices.fill_null(-1).to_numpy()]
+        labels, spelt = Ids.of([canonical(label) for label in encoded.dictionary.to_pylist()])
+        codes = np.append(spelt, -1)[encoded.indices.fill_null(-1).to_numpy()]
         pairs = np.unique((owners * len(labels) + codes)[codes >= 0])
         owners, codes = np.divmod(pairs, max(len(labels), 1))
         return Groups(Rows.grouped(owners.astype(np.int32), codes.astype(np.int32), len(column)), labels)

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shortlist import workers
 from shortlist.data.ids import Ids, canonical, each
 from shortlist.data.times import ticks_per_second
 from shortlist.errors import ShortlistError
@@ -140,11 +139,10 @@ def _without_blanks(lists: pa.Array) -> pa.ChunkedArray:
 def encode(*columns: Column | None) -> tuple[Ids, list[Codes]]:
     """Give the ids of some columns one set of codes. A blank id is -1, and an absent column is empty."""
     empty = np.empty(0, np.int64), np.empty(0, np.int32)
-    spelt = list(workers.current().map(lambda column: column.spellings() if column else empty, columns))
-    parts = [ids for ids, _ in spelt if len(ids)] or [empty[0]]
-    if all(isinstance(ids, np.ndarray) and np.can_cast(ids.dtype, np.int64) for ids in parts):
-        known = Ids.of(np.concatenate(parts, dtype=np.int64))
-        spelt = [(np.asarray(ids, np.int64), positions) for ids, positions in spelt]
+    spellings, positions = zip(*(column.spellings() if column else empty for column in columns), strict=True)
+    if all(isinstance(ids, np.ndarray) and np.can_cast(ids.dtype, np.int64) for ids in spellings):
+        known, codes = Ids.of(np.concatenate(spellings, dtype=np.int64))
     else:
-        known = Ids.of([value for ids in parts for value in each(ids) if value is not None])
-    return known, [np.append(known.codes(ids), np.int32(-1))[positions] for ids, positions in spelt]
+        known, codes = Ids.of([value for ids in spellings for value in each(ids)])
+    shares = np.split(codes, np.cumsum([len(ids) for ids in spellings])[:-1])
+    return known, [np.append(share, np.int32(-1)).take(at) for share, at in zip(shares, positions, strict=True)]

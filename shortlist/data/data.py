@@ -25,7 +25,7 @@ class Data:
     seeds: Events
     """The same rows, with each liked item once."""
     baskets: Rows | None
-    """The liked items of each basket, if the log names baskets."""
+    """The liked items of each basket, if the log names both baskets and users."""
     catalogue: Flags
     """For each item, whether it may be recommended."""
     item_attributes: Attributes

@@ -20,8 +20,9 @@ def histories(log: Events, owners: Codes, rows: int, width: int, seed: int) -> t
         events = _sorted(log.at(bounds - bounds[0], order[bounds[0] : bounds[-1]]), block.start, width, seed)
         return events, events.liked(width)
 
-    # Each block costs a pass over the catalogue, so their number must not grow with the log.
-    parts = list(workers.current().map(arrange, workers.blocks(rows, most=rows), "Ordering events"))
+    # Each block costs a pass over the catalogue, so it must have work enough to pay for that.
+    size = rows * max(2 * width, 100_000) // len(owners) + 1
+    parts = list(workers.current().map(arrange, workers.blocks(rows, least=size, most=rows), "Ordering events"))
     events = Events.stacked([seen for seen, _ in parts]).frozen()
     if all(seen is liked for seen, liked in parts):
         return events, events

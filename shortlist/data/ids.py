@@ -4,6 +4,7 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -59,6 +60,14 @@ def each(values: Any) -> list[Any]:
     return [values] if single else values.tolist() if hasattr(values, "tolist") else list(values)
 
 
+def _as_one_type(ids: list[Id]) -> NDArray[Any]:
+    if all(type(value) is int for value in ids):
+        for dtype in (np.int64, np.uint64):
+            with suppress(OverflowError):
+                return np.array(ids, dtype)
+    return np.array([str(value) for value in ids], object)
+
+
 @dataclass(frozen=True, eq=False)
 class Ids:
     """Every known id, sorted. An id's code is its position."""
@@ -67,15 +76,14 @@ class Ids:
     """int64 or uint64 if every id is a whole number of that size, and else text."""
 
     @staticmethod
-    def of(ids: Sequence[Id] | NDArray[np.integer[Any]]) -> "Ids":
-        """Sort canonical ids, and drop repeats."""
-        if isinstance(ids, np.ndarray) or all(type(value) is int for value in ids):
-            numbers: Any = np.sort(ids) if isinstance(ids, np.ndarray) else sorted(ids)
-            for dtype in (np.int64, np.uint64):
-                bounds = np.iinfo(dtype)
-                if len(numbers) == 0 or (bounds.min <= numbers[0] and numbers[-1] <= bounds.max):
-                    return Ids(pa.array(np.asarray(numbers, dtype)).unique())
-        return Ids(pa.array(sorted({str(value) for value in ids}), pa.large_string()))
+    def of(ids: Sequence[Id | None] | NDArray[np.integer[Any]]) -> tuple["Ids", Codes]:
+        """The distinct ones of some canonical ids, and the code of each that was given. A blank's is -1."""
+        if isinstance(ids, np.ndarray):
+            values, codes = np.unique(ids, return_inverse=True)
+            return Ids(pa.array(values, pa.large_string() if ids.dtype == object else None)), codes.astype(np.int32)
+        codes, given = np.full(len(ids), -1, np.int32), np.array([value is not None for value in ids], np.bool_)
+        known, codes[given] = Ids.of(_as_one_type([value for value in ids if value is not None]))
+        return known, codes
 
     def __len__(self) -> int:
         return len(self.values)
@@ -106,11 +114,7 @@ class Ids:
         return position if position < len(known) and known[position] == key else -1
 
     def codes(self, values: Sequence[object] | NDArray[Any]) -> Codes:
-        """The same for many. Integers of the known ids' own type need no respelling, so numpy looks them up."""
-        if self._is_text or len(self) == 0 or getattr(values, "dtype", None) != self.array.dtype:
-            return np.array([self.code(value) for value in each(values)], np.int32)
-        positions = self.array.searchsorted(np.asarray(values)).clip(max=len(self) - 1)
-        return np.where(self.array[positions] == values, positions, -1).astype(np.int32)
+        return np.array([self.code(value) for value in each(values)], np.int32)
 
     def ids(self, codes: Codes) -> list[Id]:
         ids: list[Id] = self.array.take(codes).tolist()

@@ -71,7 +71,7 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
         items=items,
         events=events,
         seeds=seeds,
-        baskets=_baskets(flat, basket_codes, len(baskets), len(items)),
+        baskets=_baskets(flat, basket_codes, len(baskets), len(items)) if len(users) else None,
         catalogue=frozen(catalogue),
         item_attributes=item_attributes,
         user_attributes=user_attributes,
@@ -99,9 +99,9 @@ def _with_visitors(users: Codes, count: int, baskets: Codes) -> tuple[Codes, int
     if len(baskets) == 0:
         return users, count
     anonymous = (users < 0) & (baskets >= 0)
-    visitors, numbers = np.unique(baskets[anonymous], return_inverse=True)
-    users[anonymous] = count + numbers
-    return users, count + len(visitors)
+    visited = np.bincount(baskets[anonymous], minlength=1) > 0
+    users[anonymous] = (count - 1 + visited.cumsum(dtype=np.int32))[baskets[anonymous]]
+    return users, count + int(visited.sum())
 
 
 def _read_events(log: Bound, items: Codes) -> Events:

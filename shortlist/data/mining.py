@@ -57,7 +57,7 @@ def frequent_itemsets(baskets: Rows, least: int, max_size: int | None, most: int
         return mine(narrowed.lists, holders.lists, np.array(block, np.int32), least, max_size or len(frequent), most)
 
     trees, total = [], 0
-    for tree in workers.current().map(grow, workers.blocks(len(frequent)), "Mining itemsets"):
+    for tree in workers.current().map(grow, workers.blocks(len(frequent), least=4), "Mining itemsets"):
         tree[tree[:, 0] >= 0, 0] += total
         trees.append(tree)
         total += len(tree)

@@ -44,10 +44,9 @@ class Batches:
             if None in ids:
                 raise ShortlistError(f"users: the id at position {ids.index(None)} is blank")
             self._codes = data.users.codes(ids)
-            asked = Ids.of(
-                [user for user in ids if user is not None] + data.users.ids(np.zeros(min(len(data.users), 1), np.int32))
-            )
-            self._users = asked.values.take(asked.codes(ids))
+            # With one known id among them, they come back as text if the log's ids are text.
+            asked, codes = Ids.of([*ids, *data.users.array[:1].tolist()])
+            self._users = asked.values.take(codes[: len(ids)])
         self.notes: list[str] = []
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:

@@ -40,4 +40,4 @@ def test_a_float_that_has_lost_its_digits_is_refused():
 @pytest.mark.parametrize("blank", [None, "", "  ", float("nan")])
 def test_a_blank_is_no_id(blank):
     assert canonical(blank) is None
-    assert Ids.of([1]).code(blank) == Ids.of(["a"]).code(blank) == -1
+    assert Ids.of([1])[0].code(blank) == Ids.of(["a"])[0].code(blank) == -1
