@@ -79,8 +79,8 @@ class Ids:
     def of(ids: Sequence[Id | None] | NDArray[np.integer[Any]]) -> tuple["Ids", Codes]:
         """The distinct ones of some canonical ids, and the code of each that was given. A blank's is -1."""
         if isinstance(ids, np.ndarray):
-            values, codes = np.unique(ids, return_inverse=True)
-            return Ids(pa.array(values, pa.large_string() if ids.dtype == object else None)), codes.astype(np.int32)
+            values, places = np.unique(ids, return_inverse=True)
+            return Ids(pa.array(values, pa.large_string() if ids.dtype == object else None)), places.astype(np.int32)
         codes, given = np.full(len(ids), -1, np.int32), np.array([value is not None for value in ids], np.bool_)
         known, codes[given] = Ids.of(_as_one_type([value for value in ids if value is not None]))
         return known, codes
