@@ -18,7 +18,7 @@ from shortlist.workers import Workers
 
 
 class _Limits(Options):
-    min_support: float = Field(gt=0)
+    min_support: int | float = Field(gt=0)
     max_size: Count | None
     max_itemsets: Count
 
@@ -34,8 +34,9 @@ def itemsets(
     """The sets of items that many baskets hold, in mlxtend's columns `support` and `itemsets`, commonest first.
 
     Args:
-        events: A DataFrame, a path or a table's options. Without a `basket` column, each user is a basket.
-        min_support: The baskets that must hold a set: below 1 a share of all, and else a count.
+        events: A row for each item of each basket: a DataFrame, a path or a table's options.
+            Without a `basket` column, each user is a basket.
+        min_support: The baskets that must hold a set: a share of all up to 1.0, and else a count.
         max_size: The most items in a set.
         max_itemsets: Give up past this many sets. Their number can explode as the support falls.
         threads: The default is every core that the process may use.

@@ -135,6 +135,8 @@ def batch(
         context, users=users, attributes=attributes, history=history, item=item, exclude=exclude, only=only
     )
     with _engine(target, overrides, allow, threads) as engine:
+        if out and engine.was_fitted_on(out):
+            raise ShortlistError(f"--out {out} would replace data that the pipeline is fitted on")
         rows = write(engine.stream_batch(n=n, sources=sources, offset=offset, now=now, **arguments))
     if out:
         print(f"Wrote {rows:,} rows to {out}.", file=sys.stderr)
@@ -143,7 +145,7 @@ def batch(
 def main() -> None:
     try:
         app(prog_name="shortlist")
-    except ShortlistError as error:
+    except (ShortlistError, OSError) as error:
         from shortlist.cli.output import printable
 
         print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
@@ -174,7 +176,9 @@ def _request(context: list[str] | None, **lists: list[str] | None) -> dict[str, 
     import csv
 
     given = {
-        name: [value for row in csv.reader(texts) for value in row if value] for name, texts in lists.items() if texts
+        name: [value for row in csv.reader("\n".join(texts).splitlines()) for value in row if value]
+        for name, texts in lists.items()
+        if texts
     }
     return given | {"context": _pairs("--context", context)}
 

@@ -1,5 +1,7 @@
 """Writing lists to files, as they are computed."""
 
+import logging
+import shutil
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -35,6 +37,8 @@ def batch_writer(out: Path | None) -> Callable[[Batches], int]:
         unfinished = out.with_name(f".{out.name}.{uuid.uuid4().hex}")
         try:
             with unfinished.open("wb") as file:
+                if out.exists():
+                    shutil.copymode(out, unfinished)
                 rows = writers[out.suffix.lower()](batches, file)
             unfinished.replace(out)
         except OSError as error:
@@ -49,7 +53,7 @@ def batch_writer(out: Path | None) -> Callable[[Batches], int]:
 def write_text(batches: Batches, file: BinaryIO, separator: str) -> int:
     from pyarrow import csv
 
-    rows = 0
+    rows, altered = 0, False
     for index, batch in enumerate(batches):
         cells = pa.record_batch([_as_cells(column) for column in batch.columns], batch.schema.names)
         csv.write_csv(
@@ -60,6 +64,11 @@ def write_text(batches: Batches, file: BinaryIO, separator: str) -> int:
             ),
         )
         rows += len(batch)
+        altered |= any(not cells[name].equals(batch[name]) for name in {"user", "item"} & {*batch.schema.names})
+    if altered:
+        logging.getLogger("shortlist").warning(
+            "Ids that look like formulas got a ' in front. Parquet keeps them as is."
+        )
     return rows
 
 

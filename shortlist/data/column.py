@@ -1,7 +1,7 @@
 """One column of a user's table, and the ways to read its values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shortlist.data.ids import Ids, canonical, each
-from shortlist.data.times import ticks_per_second
+from shortlist.data.times import is_packed_date, unix_seconds
 from shortlist.errors import ShortlistError
-from shortlist.kernels.arrays import Codes, Doubles, Scores
+from shortlist.kernels.arrays import Codes, Doubles, Offsets, Scores
 
-_MISSING = ["", "na", "n/a", "nan", "null", "none", "nat"]
+_MISSING = ["", "na", "n/a", "nan", "null", "none", "nat", "\\n", "#n/a"]
+_NO_NUMBER = {"NULL", "null", "\\N", "NaN", "nan", "None", "N/A", "#N/A"}
+"""What exports write for a missing id. Among ids that are not all numbers, these are ids like any other."""
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,18 @@ class Column:
     table: str
     header: str
     first_row: int
-    """The number that the user knows the first value's row by."""
+    """The number that the user knows the table's first row by."""
+    rows: Offsets | None = None
+    """Each value's row in the table, if some were left out."""
+
+    def take(self, rows: Offsets) -> "Column":
+        return replace(self, values=self.values.take(rows), rows=rows if self.rows is None else self.rows[rows])
 
     def error(self, problem: str, row: int | None = None) -> ShortlistError:
         if row is None:
             return ShortlistError(f"{self.table}, column {self.header}: {problem}")
-        value = self.values[row].as_py()
-        return ShortlistError(f"{self.table}, row {row + self.first_row}, column {self.header}: {value!r} {problem}")
+        value, number = self.values[row].as_py(), self.first_row + (row if self.rows is None else self.rows[row])
+        return ShortlistError(f"{self.table}, row {number}, column {self.header}: {value!r} {problem}")
 
     @property
     def is_text(self) -> bool:
@@ -63,13 +70,13 @@ class Column:
             raise self.error("is too large", int(infinite.argmax()))
         return scores
 
-    def times(self, time_format: str | None) -> Doubles:
-        """Unix seconds, NaN where a value is missing. Times without a zone are UTC."""
+    def times(self, time_format: str | None, years: bool = False) -> Doubles:
+        """Unix seconds, NaN where a value is missing. Small numbers count steps, or may be `years`."""
         kind = self.values.type
         if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
             micros = self.values.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False).cast(pa.int64())
             return np.asarray(micros.to_numpy(), np.float64) / 1e6
-        if time_format is None and (seconds := self._unix_seconds()) is not None:
+        if time_format is None and (seconds := self._unix_seconds(years)) is not None:
             return seconds
         import pandas as pd
 
@@ -81,26 +88,29 @@ class Column:
         if (bad := parsed.isna() & text.notna()).any():
             unix_or_iso = "is not a Unix or ISO 8601 time; give its `time_format`, such as %d/%m/%Y"
             raise self.error(f"does not fit {time_format}" if time_format else unix_or_iso, int(bad.argmax()))
-        return np.asarray((parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), np.float64)
+        return replace(self, values=pa.chunked_array([pa.array(parsed)])).times(None)
 
-    def _unix_seconds(self) -> Doubles | None:
-        """None unless the values are numbers, and not dates like 20240131."""
-        if self.is_text and pc.any(pc.match_substring_regex(self.values[:1000], r"\d[-/:]")).as_py():
+    def _unix_seconds(self, years: bool) -> Doubles | None:
+        """None unless the values are numbers, and mostly neither years nor dates like 20240131."""
+        if (
+            self.is_text
+            and pc.any(pc.match_substring_regex(self.text(_MISSING).drop_null()[:1000], r"\d[-/:]")).as_py()
+        ):
             return None
         numbers = self.numbers()
-        known = numbers[~np.isnan(numbers)]
-        if len(known) == 0:
-            return numbers
-        if np.isinf(known).any():
+        if np.isinf(numbers).any():
             raise self.error("is not a time", int(np.isinf(numbers).argmax()))
-        if known.min() > 1900_00_00 and known.max() < 2200_00_00 and (known % 10_000 < 1232).all():
-            return None
-        return numbers / ticks_per_second(float(np.median(known)))
+        known = numbers[~np.isnan(numbers)]
+        sample = known[:: len(known) // 1000 + 1]
+        dates = is_packed_date(sample) | (years & (sample > 1000) & (sample < 2200))
+        return None if 2 * dates.sum() > len(sample) else unix_seconds(numbers)
 
     def attribute(self, separator: str | None) -> pa.ChunkedArray:
         """The values as text, numbers, flags, dates or lists, whichever they all are."""
-        if separator is not None and not pa.types.is_nested(self.values.type):
+        if separator is not None and not is_list(self.values.type):
             return _without_blanks(pc.split_pattern(self.text(), separator).combine_chunks())
+        if pa.types.is_floating(self.values.type):
+            return pc.if_else(pc.is_nan(self.values), None, self.values)
         if not self.is_text:
             return self.values
         text = self.text(_MISSING)
@@ -123,9 +133,15 @@ class Column:
             ids = encoded.dictionary.to_numpy(zero_copy_only=False)
             if not pa.types.is_integer(self.values.type):
                 ids = [canonical(value) for value in ids]
+                if all(type(value) is not str or value in _NO_NUMBER for value in ids) and int in map(type, ids):
+                    ids = [None if value in _NO_NUMBER else value for value in ids]
         except (ShortlistError, pa.ArrowException) as error:
             raise self.error(str(error)) from None
         return ids, encoded.indices.fill_null(-1).to_numpy()
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
 def _without_blanks(lists: pa.Array) -> pa.ChunkedArray:

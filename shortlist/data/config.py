@@ -9,6 +9,8 @@ from pydantic import Field, field_validator, model_validator
 from shortlist.data.options import Count, Options, Seed
 from shortlist.errors import nearest
 
+MOVIELENS_LISTS = {"genres": "|"}
+
 
 class Table(Options):
     """Where a table is, and how to read it. A path or a DataFrame alone stands for the whole."""
@@ -23,13 +25,15 @@ class Table(Options):
     separator: Annotated[str, Field(min_length=1)] | None = None
     encoding: str = "utf-8"
     time_format: str | None = None
+    inherited: bool = Field(False, repr=False)
+    """Whether these options were written for a table that this one replaces, and so may name columns that it lacks."""
 
     @model_validator(mode="before")
     @classmethod
     def _expand_shorthand(cls, value: Any) -> Any:
         if isinstance(value, str | os.PathLike):
             return {"path": value}
-        return value if isinstance(value, dict) or not hasattr(value, "columns") else {"frame": value}
+        return value if isinstance(value, dict | Table) else {"frame": value}
 
     @field_validator("path", mode="before")
     @classmethod
@@ -40,6 +44,7 @@ class Table(Options):
     @classmethod
     def _known_encoding(cls, encoding: str) -> str:
         try:
+            "".encode(encoding)
             return codecs.lookup(encoding).name
         except LookupError as error:
             raise ValueError(str(error)) from None
@@ -58,6 +63,8 @@ class Table(Options):
     def _one_source(self) -> Self:
         if (self.path is None) == (self.frame is None):
             raise ValueError("give a path or a DataFrame")
+        if self.frame is not None and not hasattr(self.frame, "columns"):
+            raise ValueError(f"give a path or a DataFrame, not a {type(self.frame).__name__}")
         return self
 
 

@@ -34,6 +34,8 @@ class Data:
     """The time that models measure age from: that of the newest event that is not in the future."""
     report: list[str]
     """What was read, skipped and not matched."""
+    files: list[str]
+    """The fingerprints of the files that were read."""
 
     def requires(self, role: str, **options: object) -> Iterator[tuple[str, str]]:
         """For a stage's `check`: those of the options that are set, if the events lack a `time` or `rating`."""

@@ -91,6 +91,8 @@ class Events(Rows):
             last[numbers] = np.arange(len(numbers))  # of repeated indices, numpy keeps the last value
             merged = self.at(offsets, last)
             merged.weights = np.bincount(numbers, self.weights, count).astype(np.float32)
+            if self.weights is not None:  # 0.3 - 0.1 - 0.2 is a full return, whatever rounding leaves
+                merged.weights[merged.weights <= 1e-6 * np.bincount(numbers, abs(self.weights), count)] = 0
             if self.ratings is not None and merged.ratings is not None:
                 rated = ~np.isnan(self.ratings)
                 merged.ratings[numbers[rated]] = self.ratings[rated]

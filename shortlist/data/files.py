@@ -1,12 +1,14 @@
 """Reading CSV, TSV and Parquet files. Every column of a text file is read as text, so ids stay as typed."""
 
 import csv
+import hashlib
 import io
 import os
 import re
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from shortlist.data.config import Table
 from shortlist.errors import ShortlistError
@@ -22,7 +24,16 @@ def locate(path: str, base: Path) -> Path:
             raise ShortlistError(f"{path}: the environment variable {match[1]} is not set")
         return os.environ[match[1]]
 
-    return base / Path(re.sub(r"\$\{(\w+)\}", expand, path)).expanduser()
+    return base / os.path.expanduser(re.sub(r"\$\{(\w+)\}", expand, path))  # noqa: PTH111 (Path's raises on ~nobody)
+
+
+def is_parquet(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in {".parquet", ".pq"}
+
+
+def fingerprint(file: Path) -> str:
+    """Tells a file's place from all others, and keeps its secrets."""
+    return hashlib.sha256(bytes(file.resolve())).hexdigest()
 
 
 def read_file(table: Table, base: Path, has_header: bool) -> pa.Table:
@@ -33,7 +44,7 @@ def read_file(table: Table, base: Path, has_header: bool) -> pa.Table:
         hint = "" if base / table.path != file or base == Path() else f" (paths are relative to {base})"
         raise ShortlistError(f"{table.path}: no such file{hint}")
     try:
-        if file.suffix.lower() in {".parquet", ".pq"}:
+        if is_parquet(file):
             from pyarrow import parquet
 
             return parquet.read_table(file)
@@ -59,17 +70,39 @@ def _read_text(file: Path, table: Table, has_header: bool) -> pa.Table:
         with source:
             joined = source.read().decode(encoding).replace(separator, _UNIT_SEPARATOR)
         source, encoding, separator = pa.BufferReader(joined.encode()), "utf-8", _UNIT_SEPARATOR
-    with source:
-        rows = arrow_csv.read_csv(
-            source,
-            # Only one thread can tell the number of a malformed row.
-            arrow_csv.ReadOptions(use_threads=False, autogenerate_column_names=True, encoding=encoding),
-            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-            arrow_csv.ConvertOptions(column_types={f"f{index}": pa.large_string() for index in range(width)}),
-        )
+    quote = separator != _UNIT_SEPARATOR and '"'
+    rows = None
+    try:
+        with source:
+            rows = arrow_csv.read_csv(
+                source,
+                # Only one thread can tell the number of a malformed row.
+                arrow_csv.ReadOptions(use_threads=False, autogenerate_column_names=True, encoding=encoding),
+                arrow_csv.ParseOptions(delimiter=separator, quote_char=quote, newlines_in_values=True),
+                arrow_csv.ConvertOptions(column_types={f"f{index}": pa.large_string() for index in range(width)}),
+            )
+    finally:
+        if quote and (rows is None or any(pc.any(pc.match_substring(column, "\n")).as_py() for column in rows.columns)):
+            _check_quotes(file, table, separator)
     if not has_header:
         return rows.rename_columns([str(index) for index in range(rows.num_columns)])
     return rows.slice(1).rename_columns([column[0].as_py().strip() for column in rows.columns])
+
+
+def _check_quotes(file: Path, table: Table, separator: str) -> None:
+    """Arrow lets a stray quote swallow the lines after it without a word."""
+    with io.TextIOWrapper(pa.input_stream(file), table.encoding, newline="") as text:
+        reader, finished = csv.reader(text, delimiter=separator, strict=True), 0
+        while True:
+            try:
+                if next(reader, None) is None:
+                    return
+            except csv.Error:
+                if reader.line_num > finished + 1:
+                    raise csv.Error(
+                        f"a quote on line {finished + 1} is not closed on its line or before a separator"
+                    ) from None
+            finished = reader.line_num
 
 
 def _sniff(line: str) -> str:

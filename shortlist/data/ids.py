@@ -28,7 +28,7 @@ def canonical(value: object) -> Id | None:
     if type(value) is int:
         return value
     if isinstance(value, str):
-        text = value.strip()
+        text = value.strip().encode(errors="replace").decode()
         whole = _WHOLE_NUMBER.fullmatch(text)
         return int(whole[1]) if whole else text or None
     if isinstance(value, bool | np.bool_):
@@ -41,7 +41,7 @@ def canonical(value: object) -> Id | None:
         return canonical(str(value))
     if value is None:
         return None
-    raise ShortlistError(f"an id is a number or text, not {type(value).__name__} {value!r:.60}")
+    raise ShortlistError(f"an id is a number or text, not a {type(value).__name__}")
 
 
 def _from_float(value: float | np.floating[Any]) -> Id | None:
@@ -56,8 +56,11 @@ def _from_float(value: float | np.floating[Any]) -> Id | None:
 
 def each(values: Any) -> list[Any]:
     """The values of a collection, or a single value as a list of one."""
-    single = isinstance(values, str | bytes | dict) or not isinstance(values, Iterable)
-    return [values] if single else values.tolist() if hasattr(values, "tolist") else list(values)
+    if isinstance(values, np.ndarray):
+        return each(values.tolist())
+    if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable) or hasattr(values, "columns"):
+        return [values]
+    return list(values)
 
 
 def _as_one_type(ids: list[Id]) -> NDArray[Any]:

@@ -13,6 +13,7 @@ from shortlist.data.column import encode
 from shortlist.data.config import AttributeTable, DataConfig, Table
 from shortlist.data.data import Data
 from shortlist.data.events import Events
+from shortlist.data.files import fingerprint, locate
 from shortlist.data.histories import histories
 from shortlist.data.ids import Ids
 from shortlist.data.tables import Bound, open_table
@@ -30,7 +31,7 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
     tables = {section: open_table(section, table, base) for section, table in _tables(config).items()}
     log, item_table, user_table = tables["events"], tables.get("items"), tables.get("users")
     warnings = [warning for table in tables.values() for warning in table.warnings]
-    (users, (user_codes, listed_users)), (items, (item_codes, listed_items)), (baskets, (basket_codes,)) = (
+    (users, (user_codes, listed_users)), (items, (item_codes, listed_items)), (_, (basket_codes,)) = (
         workers.current().map(
             lambda columns: encode(*columns),
             [
@@ -49,9 +50,10 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
         flat, owners = flat.where(usable), owners[usable]
         basket_codes = basket_codes[usable] if len(basket_codes) else basket_codes
     if len(owners) == 0:
-        raise ShortlistError(f"{log.name} has no events" + (" with both a user and an item" if len(usable) else ""))
+        raise ShortlistError(f"{log.name} has no rows" + (" with both a user and an item" if len(usable) else ""))
     newest = _settle_times(log, flat, warnings)
     events, seeds = histories(flat, owners, rows, len(items), seed)
+    contents = _baskets(log, flat, owners, basket_codes, len(items), warnings) if len(users) else None
     catalogue = _catalogue(item_table, listed_items, items, events, warnings)
     item_attributes = _attributes("items", item_table, listed_items, len(items), warnings)
     user_attributes = _attributes("users", user_table, listed_users, len(users), warnings)
@@ -71,12 +73,13 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
         items=items,
         events=events,
         seeds=seeds,
-        baskets=_baskets(flat, basket_codes, len(baskets), len(items)) if len(users) else None,
+        baskets=contents,
         catalogue=frozen(catalogue),
         item_attributes=item_attributes,
         user_attributes=user_attributes,
         newest=newest,
         report=[summary, *warnings],
+        files=[fingerprint(locate(table.options.path, base)) for table in tables.values() if table.options.path],
     )
 
 
@@ -139,12 +142,16 @@ def _settle_times(log: Bound, events: Events, warnings: list[str]) -> float:
     return float(times.max(where=past, initial=times.min()))
 
 
-def _baskets(events: Events, codes: Codes, count: int, width: int) -> Rows | None:
+def _baskets(log: Bound, events: Events, owners: Codes, codes: Codes, width: int, warnings: list[str]) -> Rows | None:
+    """Some shops number each user's baskets from 1, so two users never share one."""
     inside = codes >= 0
     if not inside.any():
         return None
+    if not inside.all():
+        warnings.append(f"{log.name}: {counted(int((~inside).sum()), 'event')} with no basket will be in none.")
     lines = Events(events.offsets, events.items, weights=events.weights).where(inside)
-    return Rows(*histories(lines, codes[inside], count, width, 0)[1].lists)
+    baskets, numbers = Ids.of(owners[inside].astype(np.int64) << 32 | codes[inside])
+    return Rows(*histories(lines, numbers, len(baskets), width, 0)[1].lists)
 
 
 def _catalogue(table: Bound | None, listed: Codes, items: Ids, events: Events, warnings: list[str]) -> Flags:
@@ -178,7 +185,9 @@ def _attributes(section: str, table: Bound | None, codes: Codes, count: int, war
         return Attributes(section, {})
     assert isinstance(table.options, AttributeTable)
     warnings += _count_blanks(table, table.options.required_roles[0], codes)
-    for name in table.options.lists.keys() - table.attributes.keys():
+    if repeated := int((np.bincount(codes[codes >= 0]) > 1).sum()):
+        warnings.append(f"{table.name} repeats {counted(repeated, 'id')}; the last value that is not empty counts.")
+    for name in () if table.options.inherited else table.options.lists.keys() - table.attributes.keys():
         raise ShortlistError(
             f"data.{section}.lists: {table.name} has no column {name!r}; {nearest(name, table.attributes)}"
         )
@@ -186,7 +195,9 @@ def _attributes(section: str, table: Bound | None, codes: Codes, count: int, war
     if "title" in table.roles:
         columns["title"] = table.roles["title"].text()
     if "added" in table.roles:
-        micros = pa.array(np.round(table.roles["added"].times(table.options.time_format) * 1e6), from_pandas=True)
+        micros = pa.array(
+            np.round(table.roles["added"].times(table.options.time_format, years=True) * 1e6), from_pandas=True
+        )
         columns["added"] = pa.chunked_array([micros.cast(pa.int64(), safe=False).cast(pa.timestamp("us", "UTC"))])
     for name, column in columns.items():
         filled = np.flatnonzero(column.is_valid().to_numpy() & (codes >= 0))

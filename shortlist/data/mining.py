@@ -34,9 +34,9 @@ class Itemsets:
 
 
 def least_count(min_support: float, baskets: int) -> int:
-    """How many baskets a support asks for: below 1 it is a share, and else a count."""
-    if min_support >= 1:
-        return math.ceil(min_support)
+    """How many baskets a support asks for: below 1 it is a share, as is 1.0, and else a count."""
+    if min_support > 1 or isinstance(min_support, int):
+        return min(math.ceil(min_support), baskets + 1)
     baskets = max(baskets, 1)
     count = math.ceil(min_support * baskets)  # rounding can put this one off: 0.07 * 100 is above 7
     return next(near for near in (count - 1, count, count + 1) if near / baskets >= min_support)

@@ -12,13 +12,12 @@ from pathlib import Path
 import pandas as pd
 import platformdirs
 
-from shortlist.data.config import DataConfig
+from shortlist.data.config import MOVIELENS_LISTS, DataConfig
 from shortlist.errors import ShortlistError
 
 PUBLISHER = "https://files.grouplens.org/datasets/movielens"
 
 _RATINGS = {"user": 0, "item": 1, "rating": 2, "time": 3}
-_GENRES = {"genres": "|"}
 
 
 def movielens_tables(name: str) -> DataConfig:
@@ -30,7 +29,7 @@ def movielens_tables(name: str) -> DataConfig:
             return DataConfig.model_validate(_ml_1m(folder))
     except (OSError, ValueError) as error:
         raise ShortlistError(f"{folder} does not hold {name}: {error}") from None
-    items = {"path": folder / "movies.csv", "lists": _GENRES}
+    items = {"path": folder / "movies.csv", "lists": MOVIELENS_LISTS}
     return DataConfig.model_validate({"events": folder / "ratings.csv", "items": items})
 
 
@@ -62,7 +61,7 @@ def _ml_1m(folder: Path) -> dict[str, object]:
     people = {"user": 0, "gender": 1, "age": 2, "occupation": 3, "zip": 4}
     return {
         "events": events,
-        "items": {"frame": films, "lists": _GENRES},
+        "items": {"frame": films, "lists": MOVIELENS_LISTS},
         "users": {"path": folder / "users.dat", "separator": "::", "columns": people},
     }
 

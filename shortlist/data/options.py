@@ -25,6 +25,8 @@ def _seconds(value: object) -> float:
 
 
 def _ids(values: object) -> list[Id]:
+    if isinstance(values, str) and "," in values:
+        raise ValueError(f"write a list of ids in brackets: [{values}]")
     try:
         ids = [canonical(value) for value in each(values)]
     except ShortlistError as error:

@@ -1,19 +1,22 @@
 """Opening a table, and binding its columns to roles."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from shortlist.data.column import Column
+from shortlist.data.column import Column, is_list
 from shortlist.data.config import AttributeTable, Table
-from shortlist.data.files import read_file
-from shortlist.data.ids import canonical
-from shortlist.errors import ShortlistError, nearest
+from shortlist.data.files import is_parquet, read_file
+from shortlist.errors import ShortlistError, counted, nearest
+from shortlist.kernels.arrays import Flags
 
-_SPELLINGS = {
+_USUAL = {
     "user": "userid customer customerid clientid memberid householdid visitorid reviewerid uid",
     "item": "itemid product productid movieid animeid articleid bookid trackid sku stockcode asin isbn iid",
     "time": "timestamp ts datetime date createdat eventtime orderdate invoicedate transactiontimestamp",
@@ -23,6 +26,7 @@ _SPELLINGS = {
     "title": "name itemname productname",
     "added": "addedat dateadded createdat",
 }
+_SPELLINGS = {role: spellings.split() for role, spellings in _USUAL.items()}
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,13 @@ class Bound:
     attributes: dict[str, Column]
     warnings: list[str]
 
+    def where(self, keep: Flags) -> "Bound":
+        rows = np.flatnonzero(keep)
+        roles, attributes = (
+            {name: column.take(rows) for name, column in columns.items()} for columns in (self.roles, self.attributes)
+        )
+        return replace(self, roles=roles, attributes=attributes)
+
 
 def open_table(section: str, table: Table, base: Path) -> Bound:
     """Read the table of `data.<section>`. Of the events, only the columns that have a role are kept."""
@@ -42,13 +53,12 @@ def open_table(section: str, table: Table, base: Path) -> Bound:
     name = table.path or section
     source = table.frame if table.path is None else read_file(table, base, has_header=not by_position)
     headers = [str(header) for header in (source.column_names if isinstance(source, pa.Table) else source.columns)]
-    has_header_row = table.path is not None and not by_position and not name.lower().endswith((".parquet", ".pq"))
-    first_row = 0 if table.path is None else 1 + has_header_row
+    is_text_file = table.path is not None and not is_parquet(name)
+    first_row = 0 if table.path is None else 1 + (is_text_file and not by_position)
 
     def column(position: int) -> Column:
         values = source.column(position) if isinstance(source, pa.Table) else _from_pandas(source.iloc[:, position])
-        plain = values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
-        return Column(plain, name, headers[position], first_row)
+        return Column(_plain(values), name, headers[position], first_row)
 
     warnings: list[str] = []
     positions = _bind(f"data.{section}.columns", name, table, headers, warnings)
@@ -56,16 +66,33 @@ def open_table(section: str, table: Table, base: Path) -> Bound:
         role: column(positions.pop(role)) for role in table.required_roles + table.optional_roles if role in positions
     }
     if isinstance(table, AttributeTable) and not (by_position and table.path):
-        taken = {column.header for column in roles.values()} | set(roles) | {headers[at] for at in positions.values()}
+        taken = {column.header for column in roles.values()} | {headers[at] for at in positions.values()}
+        taken |= {*table.required_roles, *table.optional_roles}
         positions |= {header: at for at, header in enumerate(headers) if header and header not in taken}
-    return Bound(name, table, roles, {key: column(at) for key, at in positions.items()}, warnings)
+    bound = Bound(name, table, roles, {key: column(at) for key, at in positions.items()}, warnings)
+    return _without_headers(bound, by_position) if is_text_file else bound
+
+
+def _without_headers(table: Bound, by_position: bool) -> Bound:
+    """Drop the header of a file that is read by position, and those that joining files end to end leaves inside."""
+    is_header: Any = True
+    for role, column in table.roles.items():
+        header = column.values[0].as_py() if by_position else column.header
+        if by_position and role in table.options.required_roles and not _spelt([header], role, *_SPELLINGS[role]):
+            return table
+        if not (is_header := is_header & pc.equal(column.values, header).to_numpy()).any():
+            return table
+    table.warnings.append(f"{table.name}: skipped {counted(int(is_header.sum()), 'row')} of headers.")
+    return table.where(~is_header)
 
 
 def _bind(address: str, name: str, table: Table, headers: list[str], warnings: list[str]) -> dict[str, int]:
     """The position of each role that is mapped, or that has one column of a usual spelling."""
-    positions = {}
+    positions, mapped = {}, dict(table.columns)
     for role, wanted in table.columns.items():
-        if isinstance(wanted, int):
+        if isinstance(wanted, str) and table.inherited and not _spelt(headers, wanted):
+            del mapped[role]
+        elif isinstance(wanted, int):
             if wanted >= len(headers):
                 problem = f"{name} has no column {wanted}: there are {len(headers)}, counted from 0"
                 raise ShortlistError(f"{address}.{role}: {problem}; is its `separator` right?")
@@ -77,14 +104,16 @@ def _bind(address: str, name: str, table: Table, headers: list[str], warnings: l
                 raise ShortlistError(f"{address}.{role}: {name} has {problem} {wanted!r}; {nearest(wanted, headers)}")
             positions[role] = matches[0]
     for role in table.required_roles + table.optional_roles:
-        if role in table.columns:
+        if role in mapped:
             continue
         is_key = isinstance(table, AttributeTable) and role in table.required_roles
-        for spellings in ([role], _SPELLINGS[role].split(), ["id"] if is_key else []):
+        for spellings in ([role], _SPELLINGS[role], ["id"] if is_key else []):
             if matches := [at for at in _spelt(headers, *spellings) if at not in positions.values()]:
                 break
         if len(matches) == 1:
             positions[role] = matches[0]
+            for rival in set(_spelt(headers, *_SPELLINGS[role])) - set(positions.values()):
+                warnings.append(f"{address}.{role}: took {headers[matches[0]]} of {name}, not {headers[rival]}.")
         elif matches:
             doubt = (
                 f"{address}.{role}: {' and '.join(headers[at] for at in matches)} of {name} could each be the {role}"
@@ -107,14 +136,25 @@ def _spelt(headers: list[str], *spellings: str) -> list[int]:
     return [at for at, header in enumerate(bare[: len(headers)]) if header in bare[len(headers) :]]
 
 
+def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Of Arrow's many types, keep the simple ones and lists of them. The others become text."""
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    if values.type == pa.string_view():
+        return values.cast(pa.large_string())
+    element = values.type.value_type if is_list(values.type) else values.type
+    if pa.types.is_nested(element) or isinstance(element, pa.BaseExtensionType):
+        return pa.chunked_array(
+            [[None if value is None else str(value) for value in values.to_pylist()]], pa.large_string()
+        )
+    return values
+
+
 def _from_pandas(series: Any) -> pa.ChunkedArray:
-    try:
+    with suppress(pa.ArrowException, OverflowError):
         values = pa.array(series, from_pandas=True)
-        if series.dtype != object or not isinstance(values.type, pa.BaseExtensionType):
+        if not isinstance(getattr(values.type, "value_type", values.type), pa.BaseExtensionType):
             return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
-    except (pa.ArrowException, OverflowError):
-        pass
-    # Arrow has no plain type for a mixture, for UUIDs or for huge integers: these become text, as in a file.
-    spelt = [canonical(value) if isinstance(value, float) else value for value in series]
-    text = [None if missing else str(value) for value, missing in zip(spelt, series.isna(), strict=True)]
+    # Arrow has no plain type for a mixture, periods, UUIDs or huge integers: these become text, as in a file.
+    text = [None if missing else str(value) for value, missing in zip(series, series.isna(), strict=True)]
     return pa.chunked_array([text], pa.large_string())

@@ -1,36 +1,42 @@
-"""Single times, as Unix seconds. A time without a zone is UTC."""
+"""Times, as Unix seconds. A time without a zone is UTC."""
 
 import math
 from datetime import UTC, date, datetime
+from typing import Any
 
 import numpy as np
 
 from shortlist.errors import ShortlistError
 
-_LATEST_IN_SECONDS = 1e11
-"""The year 5138. A Unix time beyond it counts in a finer unit."""
+DAY = 86_400
 
 
-def ticks_per_second(unix_time: float) -> int:
-    """Tell seconds from milliseconds, microseconds and nanoseconds by the size of the number."""
-    ticks = 1
-    while abs(unix_time) / ticks > _LATEST_IN_SECONDS:
-        ticks *= 1000
-    return ticks
+def unix_seconds(numbers: Any) -> Any:
+    """Tell seconds from milli-, micro- and nanoseconds by size: 1e11 seconds would be the year 5138."""
+    size = abs(numbers)
+    return numbers / 1000.0 ** (1 * (size > 1e11) + (size > 1e14) + (size > 1e17))
+
+
+def is_packed_date(numbers: Any) -> Any:
+    """Whether each number reads like 20240131."""
+    return (numbers > 1900_00_00) & (numbers < 2200_00_00) & (numbers % 10_000 < 1232) & (numbers % 1 == 0)
 
 
 def moment(value: object, name: str) -> float:
     """Read a datetime, a date, ISO 8601 text or a Unix time."""
     given = value.astype("datetime64[us]").item() if isinstance(value, np.datetime64) else value
     try:
-        if isinstance(given, str) and not (given.replace(".", "", 1).isdigit() and len(given) != len("20240131")):
+        if isinstance(given, int | float | np.number) or str(given).replace(".", "", 1).isdigit():
+            number = float(str(given))
+            if math.isfinite(number) and not is_packed_date(number):
+                return float(unix_seconds(number))
+            given = f"{number:.0f}"
+        if isinstance(given, str):
             given = datetime.fromisoformat(given.strip())
         elif isinstance(given, date) and not isinstance(given, datetime):
             given = datetime(given.year, given.month, given.day)
         if isinstance(given, datetime):
             return (given if given.tzinfo else given.replace(tzinfo=UTC)).timestamp()
-        if isinstance(given, str | int | float | np.number) and math.isfinite(number := float(given)):
-            return number / ticks_per_second(number)
     except (ValueError, OverflowError):
         pass
-    raise ShortlistError(f"{name}: {value!r} is not a time; write one like 2026-01-31T12:00, or give Unix seconds")
+    raise ShortlistError(f"{name}: {value!r:.60} is not a time; write one like 2026-01-31T12:00, or give Unix seconds")

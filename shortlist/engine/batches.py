@@ -33,7 +33,7 @@ class Batches:
         workers: Workers,
     ) -> None:
         self._pipeline, self._request, self._workers = pipeline, request, workers
-        self._sources, self._attributes = sources, each(attributes)
+        self._sources, self._attributes = sources, [] if attributes is None else each(attributes)
         data = pipeline.data
         for name in self._attributes:
             for _, problem in data.item_attributes.requires(attributes=name):

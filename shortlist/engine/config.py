@@ -1,12 +1,14 @@
 """A config, validated: its data, its stages and their names."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+import os
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, Field, ValidationError
 
-from shortlist.data.config import DataConfig
+from shortlist.data.config import MOVIELENS_LISTS, DataConfig
 from shortlist.data.options import Options, Seed
 from shortlist.engine.document import Document, Location, stage_name
 from shortlist.engine.registry import find_stage
@@ -112,7 +114,8 @@ def parse_data(document: Document, tables: Mapping[str, Any]) -> DataConfig | No
     """Validate `data`, with these tables in place of its own. Problems are left in the document."""
     section = document.content.get("data") or {}
     if isinstance(section, dict):
-        section = section | {name: _replaced(section.get(name), table) for name, table in tables.items()}
+        written = {"items": {"lists": MOVIELENS_LISTS}} | section if "dataset" in section else section
+        section = section | {name: _replaced(written.get(name), table) for name, table in tables.items()}
         if "events" in tables:
             section.pop("dataset", None)
     return validated(document, ("data",), DataConfig, section)
@@ -124,24 +127,25 @@ def report_problems(document: Document, location: Location, problems: Problems) 
 
 
 def _replaced(written: Any, table: Any) -> Any:
-    """A DataFrame keeps those of the written table's options that fit its columns."""
-    if not isinstance(written, dict) or not hasattr(table, "columns"):
+    """A path or a DataFrame keeps the written table's options; those of a file's layout only for a file of its kind."""
+    if not isinstance(written, dict) or isinstance(table, dict):
         return table
-    headers = {None, *getattr(table, "column_names", table.columns)}
-    options = {key: value for key, value in written.items() if key != "path"} | {"frame": table}
-    if isinstance(columns := written.get("columns"), dict):
-        options["columns"] = {
-            role: header for role, header in columns.items() if not isinstance(header, Hashable) or header in headers
-        }
-    if isinstance(lists := written.get("lists"), dict):
-        options["lists"] = {name: separator for name, separator in lists.items() if name in headers}
-    return options
+    options = {key: value for key, value in written.items() if key not in ("path", "frame")} | {"inherited": True}
+    is_path = isinstance(table, str | os.PathLike)
+    if not is_path or PurePath(table).suffix != PurePath(str(written.get("path"))).suffix:
+        options = {key: value for key, value in options.items() if key not in ("separator", "encoding")}
+        if isinstance(columns := options.get("columns"), dict) and (is_path or 0 not in getattr(table, "columns", ())):
+            options["columns"] = {role: header for role, header in columns.items() if not isinstance(header, int)}
+    return options | {"path" if is_path else "frame": table}
 
 
 def _stage(
     document: Document, location: Location, entry: Any, kind: type[Kind], allowed: Collection[str] | None
 ) -> Kind | None:
     if not isinstance(entry, Mapping) or not isinstance(entry.get("type"), str):
+        if isinstance(entry, Mapping) and isinstance(entry.get("type"), type):
+            document.report(location, "a `type` is text: name a class as `module:Class`")
+            return None
         example = entry if isinstance(entry, str) else "…"
         document.report(location, f"a stage needs a `type`, as in {{type: {example}}}")
         return None
@@ -165,7 +169,7 @@ def validated(document: Document, location: Location, model: type[Model], value:
                 continue
             reported.add(path)
             if error["type"] == "extra_forbidden":
-                problem = f"unknown key; {nearest(path[-1], [key for key in owner.model_fields if key != 'frame'])}"
+                problem = f"unknown key; {nearest(path[-1], [key for key in owner.model_fields if key not in ('frame', 'inherited')])}"
             elif error["type"] == "missing":
                 problem = "this option is required"
             elif error["type"] == "value_error":

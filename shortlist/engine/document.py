@@ -58,8 +58,10 @@ class Document:
             content = tree and loader.construct_document(tree)
         except OSError as error:
             raise ShortlistError(f"{file}: {error.strerror}") from None
-        except (yaml.YAMLError, RecursionError) as error:
+        except (yaml.YAMLError, RecursionError, ValueError) as error:
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+            if mark and "${" in (mark.get_snippet() or ""):
+                problem = "inside {…} or […], put quotes around a value that holds ${NAME}"
             raise ShortlistError(f"{file}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {problem}") from None
         if not isinstance(content, dict):
             raise ShortlistError(f"{file}: a config is a mapping of sections, such as `data:` and `recall:`")
@@ -77,7 +79,7 @@ class Document:
         """Set the option at an address such as recall.item_cf.neighbors. Text is read as YAML."""
         try:
             value = yaml.load(value, _Loader) if isinstance(value, str) else value
-        except yaml.YAMLError as error:
+        except (yaml.YAMLError, ValueError) as error:
             raise ShortlistError(f"{address}: not valid YAML: {getattr(error, 'problem', error)}") from None
         self.content = _with(self.content, address.split("."), value, address)
 
@@ -121,7 +123,7 @@ def stage_name(entry: Any) -> str:
     """What a stage is called in addresses: its name, or else its type, of which `module:Class` gives the class."""
     if not isinstance(entry, Mapping):
         return ""
-    return str(entry.get("name") or re.split(r"[:.]", str(entry.get("type") or ""))[-1])
+    return str(entry.get("name") or re.split(r"[:.]", str(entry.get("type") or ""))[-1].strip("'>"))
 
 
 def _child(node: Any, key: str | int) -> Any:

@@ -37,6 +37,12 @@ class Engine:
         """What the fit read, skipped and could not match."""
         return list(self._pipeline.data.report)
 
+    def was_fitted_on(self, file: str | os.PathLike[str]) -> bool:
+        """Whether one of the fit's tables was read from this path."""
+        from shortlist.data.files import fingerprint
+
+        return fingerprint(Path(file)) in self._pipeline.data.files
+
     def __repr__(self) -> str:
         data, names = self._pipeline.data, ", ".join(stage.name for stage in self._pipeline.config.recall)
         return f"<Engine: {names}; {counted(len(data.users), 'user')}, {counted(int(data.catalogue.sum()), 'item')}>"

@@ -36,7 +36,8 @@ def find_stage(name: str, kind: type[Stage], allowed: Collection[str] | None = N
         path = name
     elif (path := BUILT_IN.get(name) or _installed().get(name, "")) == "":
         choices = [known for known, home in BUILT_IN.items() if issubclass(_import(home), kind)] + list(_installed())
-        raise ShortlistError(f"there is no {kind.__name__.lower()} {name!r}; {nearest(name, choices)}")
+        hint = "name a class of your own as `module:Class`" if "." in name else nearest(name, choices)
+        raise ShortlistError(f"there is no {kind.__name__.lower()} {name!r}; {hint}")
     found = _import(path)
     if not issubclass(found, kind):
         raise ShortlistError(f"{name} is not a {kind.__name__.lower()}, so it cannot stand in this section")

@@ -116,8 +116,8 @@ def _whole(name: str, value: Any, least: int) -> int:
 def _number(event: dict[str, Any], key: str, default: float) -> float:
     try:
         number = default if event.get(key) is None else float(event[key])
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         number = math.inf
     if abs(number) > 1e30:
-        raise ShortlistError(f"history: the {key} {event[key]!r} is not a usable number")
+        raise ShortlistError(f"history: the {key} {event[key]!r:.60} is not a usable number")
     return default if math.isnan(number) else number

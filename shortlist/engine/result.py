@@ -1,5 +1,6 @@
 """The answer to one request."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from shortlist.data.data import Data
@@ -38,6 +39,9 @@ class Result:
 
     def __len__(self) -> int:
         return len(self.items)
+
+    def __iter__(self) -> Iterator[Id]:
+        return iter(self.items)
 
     def __repr__(self) -> str:
         return f"Result(items={self.items}, notes={self.notes})"

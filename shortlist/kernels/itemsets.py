@@ -19,14 +19,18 @@ def _ones(word: np.uint64) -> int:
 
 
 @allocating
-def _partners(baskets: Lists, holders: Codes, root: int, least: int, tally: Codes) -> tuple[Codes, Codes, Bits]:
+def _partners(
+    baskets: Lists, holders: Codes, root: int, least: int, tally: Codes, touched: Codes
+) -> tuple[Codes, Codes, Bits]:
     """The later items that share `least` baskets with the root, their counts, and bitsets over those baskets."""
-    offsets, items = baskets
+    (offsets, items), met = baskets, 0
     for basket in holders:
         for position in range(unsigned(offsets[basket]), unsigned(offsets[basket + 1])):
-            tally[code(items[position])] += 1
-    partners, counts, found = np.empty(len(tally), np.int32), np.empty(len(tally), np.int32), 0
-    for item in range(len(tally)):
+            touched[unsigned(met)] = item = items[position]
+            met += tally[code(item)] == 0
+            tally[code(item)] += 1
+    partners, counts, found = np.empty(met, np.int32), np.empty(met, np.int32), 0
+    for item in touched[:met]:
         partners[found], counts[found] = item, tally[item]
         frequent = item > root and tally[item] >= least
         found += frequent
@@ -36,7 +40,8 @@ def _partners(baskets: Lists, holders: Codes, root: int, least: int, tally: Code
         word, bit = unsigned(index // 64), np.uint64(1) << np.uint64(index % 64)
         for position in range(unsigned(offsets[basket]), unsigned(offsets[basket + 1])):
             bits[code(tally[code(items[position])]), word] |= bit
-    tally.fill(0)
+    for item in touched[:met]:
+        tally[item] = 0
     return partners[:found], counts[:found], bits[1:]
 
 
@@ -64,14 +69,14 @@ def mine(baskets: Lists, holders: Lists, roots: Codes, least: int, max_size: int
     itemset without its last item, or -1), its last item and its count. Stops soon after `budget` rows.
     """
     tree = [np.int32(0)][:0]
-    tally = np.zeros(len(holders[0]) - 1, np.int32)
+    tally, touched = np.zeros(len(holders[0]), np.int32), np.empty(len(holders[0]), np.int32)
     for root in roots:
         held = holders[1][holders[0][root] : holders[0][root + 1]]
         for field in (np.int32(-1), root, np.int32(len(held))):
             tree.append(field)
         if max_size == 1:
             continue
-        parent, size, level = len(tree) // 3 - 1, 2, _partners(baskets, held, root, least, tally)
+        parent, size, level = len(tree) // 3 - 1, 2, _partners(baskets, held, root, least, tally, touched)
         stack = [(0, 0, 0, level[0], level[2])][:0]
         while len(tree) <= 3 * budget:
             items, counts, bits = level

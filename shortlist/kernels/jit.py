@@ -7,6 +7,7 @@ of a request never are. Records travel as plain tuples, which numba takes in a t
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -31,7 +32,10 @@ _PART_OF_A_KERNEL: dict[str, Any] = {"error_model": "numpy", "no_cpython_wrapper
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls: on first use, cached on disk, and without the GIL."""
-    return cast("Function", numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # no folder can be written, as in a read-only container
+        compiled.enable_caching()
+    return cast("Function", compiled)
 
 
 def inner(function: Function) -> Function:
@@ -70,7 +74,8 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if not self.said and event.data["dispatcher"].__module__.startswith("shortlist."):
             self.said = True
             logging.getLogger("shortlist").warning(
-                "Compiling the kernels that this pipeline uses. Later runs find them cached."
+                "Compiling the kernels that this pipeline uses. They are cached for later runs in the package, "
+                "your cache folder or $NUMBA_CACHE_DIR."
             )
 
     def on_end(self, event: event.Event) -> None:

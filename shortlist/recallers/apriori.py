@@ -37,7 +37,7 @@ class Apriori(Recaller):
     lift = confidence / (n(j) / N). A log that names no baskets has one for each user.
     """
 
-    min_support: float = Field(10, gt=0)
+    min_support: int | float = Field(10, gt=0)
     """The baskets that must hold A ∪ j: below 1 a share of all, and else a count."""
     min_confidence: float = Field(0, ge=0, le=1)
     min_lift: float = Field(0, ge=0)

@@ -48,3 +48,7 @@ def test_an_explosion_is_refused_with_advice():
 def test_groceries(public_data):
     log = inputs.baskets("groceries")
     assert supports(shortlist.baskets.itemsets(log, 0.002)) == mlxtends(log, "basket", 0.002)
+
+
+def test_a_support_of_one_point_zero_is_every_basket_as_in_mlxtend():
+    assert supports(shortlist.baskets.itemsets(log_of(ann="a b", bob="a"), 1.0)) == {frozenset("a"): 1}

@@ -119,3 +119,12 @@ def test_progress_is_reported_for_long_work():
     jobs = {}
     shortlist.fit(EVERY_STAGE, progress=lambda job, done, total: jobs.update({job: done / total})).recommend_batch()
     assert jobs["Fitting item_cf"] == jobs["Recommending"] == 1
+
+
+def test_batch_never_replaces_the_log(run, tmp_path):
+    chart("a").to_csv("events.csv")
+    (tmp_path / "p.yaml").write_text("{data: {events: events.csv}, recall: [{type: popular}]}")
+    run("fit p.yaml")
+    for target in ("p.yaml", "model"):
+        assert run(f"batch {target} --out {tmp_path}/events.csv")[0] == 2
+    assert "rank" not in pd.read_csv("events.csv")

@@ -38,7 +38,10 @@ def histories(data):
         ("e.csv", CLEAN.replace("user,item,rating,time", "User ID,productId,Stars,timestamp").encode(), {}),
         ("e.csv", CLEAN.replace("user,item", "a,b").encode(), {"columns": {"user": "a", "item": "b"}}),
         ("e.csv", CLEAN.split("\n", 1)[1].encode(), {"columns": {"user": 0, "item": 1, "rating": 2, "time": 3}}),
+        ("e.csv", CLEAN.encode(), {"columns": {"user": 0, "item": 1, "rating": 2, "time": 3}}),
+        ("e.csv", CLEAN.replace("bob", "user,item,rating,time\nbob").encode(), {}),
         ("e.csv", CLEAN.replace("00\n", "00000\n").encode(), {}),
+        ("e.csv", CLEAN.replace("00\n", "00000\n", 1).encode(), {}),
         (
             "e.csv",
             CLEAN.replace("1600000000", "2020-09-13 12:26:40").replace("1500000000", "2017-07-14T04:40+02:00").encode(),
@@ -61,11 +64,15 @@ def test_one_table_reads_the_same_however_it_was_saved(tmp_path, name, content, 
     ("content", "message"),
     [
         (b"", "the file is empty"),
-        (b"user,item\n", "has no events"),
-        (b"user,item\n1,\n", "has no events with both a user and an item"),
+        (b"user,item\n", "has no rows"),
+        (b"user,item\n1,\n", "has no rows with both a user and an item"),
         (b"a,b\n1,2\n", "name the item and the user column.*its columns are a, b"),
         (b"user,sku,product\n1,2,3\n", "sku and product of .* could each be the item"),
         (b"user,item\n1,2\n1,2,3\n", "Row #3: Expected 2 columns, got 3"),
+        (b'user,item,note\n1,a,\n1,b,"great\n2,c,\n', "a quote on line 3 is not closed"),
+        (b'user,item\n1,"a\n2,b\n3,12" vinyl\n', "a quote on line 2 is not closed"),
+        pytest.param(b'user,item\n1,"a\n' + b"2,b\n" * 10**6, "a quote on line 2", id="a stray quote in a long file"),
+        (b"user,item,date\n1,a,20240131\n1,b,0\n2,a,20240201\n", "row 3, column date: '0'"),
         (b"user,item,rating\n1,2,3\n1,3,good\n", "row 3, column rating: 'good' is not a number"),
         (b"user,item,time\n1,2,03/04/2021\n", "row 2, column time: '03/04/2021' .*`time_format`"),
         ("user,item\n1,café\n".encode("latin-1"), "name its `encoding`"),
@@ -78,7 +85,7 @@ def test_a_bad_file_names_its_fault(tmp_path, content, message):
 
 
 def test_an_empty_frame_is_an_error():
-    with pytest.raises(shortlist.ShortlistError, match="events has no events"):
+    with pytest.raises(shortlist.ShortlistError, match="events has no rows"):
         load(events=pd.DataFrame({"user": [], "item": []}))
 
 
@@ -150,3 +157,51 @@ def test_attributes_get_their_types_and_the_last_filled_value_wins(tmp_path):
         "since": [pd.Timestamp("2020-01-01"), None],
         "tags": [["x", "y"], None],
     }
+
+
+@pytest.mark.parametrize(
+    ("values", "dates"),
+    [
+        ([1950, None, 2024], ["1950-01-01", None, "2024-01-01"]),
+        ([20240131, 19991231], ["2024-01-31", "1999-12-31"]),
+        (["0001-01-01", "9999-12-31"], ["0001-01-01", "9999-12-31"]),
+        (pd.PeriodIndex(["2024-03"], freq="M"), ["2024-03-01"]),
+        ([""] * 1001 + ["2024-01-01"], [None] * 1001 + ["2024-01-01"]),
+    ],
+    ids=["years", "packed", "sentinels", "periods", "late"],
+)
+def test_added_is_read_as_people_keep_it(values, dates):
+    items = pd.DataFrame({"item": range(len(dates)), "added": values})
+    attributes = load(events=pd.DataFrame({"user": [1], "item": [0]}), items=items).item_attributes
+    assert [added and added.date().isoformat() for added in attributes.values("added", np.arange(len(dates)))] == dates
+
+
+def test_an_unbound_role_is_no_attribute_and_odd_types_become_text():
+    items = pd.DataFrame(
+        {"item": [1, 2], "added": "by hand", "band": pd.cut([1, 3], [0, 2, 4]), "spec": [{"a": 1}] * 2}
+    )
+    attributes = load(events=items.assign(user=1), items={"frame": items, "columns": {"added": None}}).item_attributes
+    assert {name: attributes.values(name, np.arange(1)) for name in attributes.columns} == {
+        "band": ["(0, 2]"],
+        "spec": ["{'a': 1}"],
+    }
+
+
+def test_two_users_never_share_a_basket_and_rows_outside_any_are_counted():
+    data = load(events=pd.DataFrame({"user": [1, 2, 2], "basket": [1, 1, None], "item": list("abc")}))
+    assert data.baskets.lengths.tolist() == [1, 1]
+    assert data.report[1:] == ["events: 1 event with no basket will be in none."]
+
+
+def test_a_rival_for_a_role_is_reported():
+    data = load(events=pd.DataFrame({"user": [1], "item": [1], "weight": [2], "quantity": [1]}))
+    assert data.report[1:] == ["data.events.columns.weight: took weight of events, not quantity."]
+
+
+def test_a_return_in_parts_is_a_return():
+    assert len(load(events=pd.DataFrame({"user": 1, "item": 1, "weight": [0.3, -0.1, -0.2]})).seeds.items) == 0
+
+
+def test_a_quoted_value_may_span_lines(tmp_path):
+    (tmp_path / "e.csv").write_text('user,item\n1,"a\nb"\n')
+    assert load(events=tmp_path / "e.csv").items.array.tolist() == ["a\nb"]

@@ -90,6 +90,9 @@ def test_overrides_and_tables_replace_what_the_file_says(written):
         ("recall: [{type: seen}]", "seen is not a recaller"),
         ("recall: [{type: popular, within: 7}]", "7 is not a duration"),
         ("mix: [{type: promote, items: 1, positions: [2, 2]}]", "each only once"),
+        ("filter: [{type: blacklist, items: '1,2'}]", r"in brackets: \[1,2\]"),
+        ("data: {events: ${HOME}/e.csv}", "put quotes around"),
+        ("seed: !!int abc", "not valid YAML"),
         ("data: {dataset: ml-100}", "did you mean 'ml-100k'"),
     ],
 )
@@ -134,3 +137,23 @@ def test_nobody_is_shown_a_film_that_they_rated(public_data):
     ratings = pd.read_csv(public_data / "ml-latest-small/ratings.csv")
     assert len(frame) == 61_000
     assert frame.merge(ratings, left_on=["user", "item"], right_on=["userId", "movieId"]).empty
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+@pytest.mark.parametrize(
+    "data",
+    [{"dataset": "ml-100k"}, {"items": {"path": "i.csv", "columns": {"title": "label"}, "lists": {"genres": "|"}}}],
+)
+def test_a_replaced_table_keeps_its_written_options(tmp_path, data, as_file):
+    items = pd.DataFrame({"item": list("abc"), "Label": "x", "genres": ["p|q", "q", "r"]})
+    if as_file:
+        items.to_csv(items := tmp_path / "other.csv", index=False)
+    engine = fit(
+        chart(*"abcd"),
+        items=items,
+        data=data,
+        mix=[{"type": "diversify", "by": "genres", "penalty": 0}],
+        rank={"normalize": "none"},
+    )
+    assert engine.recommend().items == list("acb")
+    assert engine.recommend().titles[0] == ("x" if "items" in data else None)

@@ -123,7 +123,15 @@ def test_an_engine_serves_many_threads_at_once(shop):
 
 
 @pytest.mark.parametrize(
-    "now", ["2020-01-02", "2020-01-02T01:00+01:00", date(2020, 1, 2), datetime(2020, 1, 2, tzinfo=UTC), 1577923200_000]
+    "now",
+    [
+        "2020-01-02",
+        "2020-01-02T01:00+01:00",
+        date(2020, 1, 2),
+        datetime(2020, 1, 2, tzinfo=UTC),
+        1577923200_000,
+        20200102,
+    ],
 )
 def test_now_takes_any_kind_of_time(now):
     items = pd.DataFrame({"item": ["a", "b"], "added": ["2020-01-02 00:00:00", "2020-01-02 00:00:01"]})
@@ -139,6 +147,7 @@ def test_now_takes_any_kind_of_time(now):
         ({"offset": -1}, "offset is a whole number from 0"),
         ({"user": [1, 2]}, "an id is a number or text"),
         ({"exclude": [[1]]}, "exclude: an id is"),
+        ({"history": pd.DataFrame({"item": [101]})}, "not a DataFrame"),
         ({"context": "DE"}, "context is a dict"),
         ({"now": "tomorrow"}, "now: 'tomorrow' is not a time"),
         ({"history": [{"iten": 1}]}, "did you mean 'item'"),
