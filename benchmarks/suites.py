@@ -12,6 +12,7 @@ import numpy as np
 import shortlist
 from benchmarks import inputs
 from benchmarks.peers import Implicit, Similaripy, mlxtend_itemsets
+from benchmarks.rules import conditions, rules
 from benchmarks.timing import Row, latencies, race
 
 ITEM_CF = {"recall": [{"type": "item_cf", "neighbors": 100, "limit": 10}], "filter": [{"type": "seen"}]}
@@ -71,6 +72,8 @@ SUITES = {
     item_cf: ["ml-1m", "complete-journey", "generated-20m"],
     pipeline: ["ml-1m"],
     itemsets: list(MIN_SUPPORTS),
+    rules: ["demo-3000"],
+    conditions: ["items-1m"],
     start: ["ml-1m"],
 }
 

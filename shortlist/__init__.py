@@ -7,14 +7,27 @@ from shortlist.errors import ShortlistError
 
 if TYPE_CHECKING:
     from shortlist import baskets
+    from shortlist.engine.checking import check
+    from shortlist.engine.diffing import diff
     from shortlist.engine.engine import Engine
-    from shortlist.engine.fitting import fit, load
+    from shortlist.engine.explaining import Explanation
+    from shortlist.engine.opening import fit, load
     from shortlist.engine.result import Result
+    from shortlist.engine.schema import schema
 
 __version__ = "0.1.0.dev0"
-__all__ = ["Engine", "Result", "ShortlistError", "baskets", "fit", "load"]
+__all__ = ["Engine", "Explanation", "Result", "ShortlistError", "baskets", "check", "diff", "fit", "load", "schema"]
 
-_HOMES = {"Engine": "engine.engine", "Result": "engine.result", "fit": "engine.fitting", "load": "engine.fitting"}
+_HOMES = {
+    "Engine": "engine.engine",
+    "Explanation": "engine.explaining",
+    "Result": "engine.result",
+    "check": "engine.checking",
+    "diff": "engine.diffing",
+    "fit": "engine.opening",
+    "load": "engine.opening",
+    "schema": "engine.schema",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,10 @@ from collections.abc import Iterable, Sequence
 class ShortlistError(Exception):
     """Something that the caller can put right: a config, a file, a request or a saved model."""
 
+    def at(self, place: str) -> "ShortlistError":
+        """The same error, said of a stage, an argument or a row."""
+        return ShortlistError(str(self) if str(self).startswith(f"{place}:") else f"{place}: {self}")
+
 
 def nearest(name: object, choices: Iterable[str]) -> str:
     """The end of a sentence that says `name` is unknown: the closest choice, or else all of them."""

@@ -12,8 +12,9 @@ from shortlist.data.ids import Id, Ids
 from shortlist.data.loading import load_data
 from shortlist.data.mining import MAX_ITEMSETS, Itemsets, frequent_itemsets, least_count
 from shortlist.data.options import Count, Options
-from shortlist.engine.config import parse_data, validated
 from shortlist.engine.document import Document
+from shortlist.engine.sources import parse_data
+from shortlist.engine.validation import validated
 from shortlist.workers import Workers
 
 

@@ -1,16 +1,39 @@
-"""The verbs and their arguments."""
+"""The verbs."""
 
 import gc
+import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import shortlist
+from shortlist.cli.arguments import (
+    Allow,
+    ConfigFile,
+    Context,
+    Exclude,
+    Format,
+    History,
+    Length,
+    Now,
+    Offset,
+    Only,
+    Overrides,
+    Page,
+    Report,
+    ReportFormat,
+    Scene,
+    Target,
+    Threads,
+    User,
+    engine_of,
+    ids,
+    opened,
+    pairs,
+    request,
+)
 from shortlist.errors import ShortlistError
 
 app = typer.Typer(
@@ -19,35 +42,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-    csv = "csv"
-
-
-def _ids(text: str) -> Any:
-    return typer.Option(metavar="IDS", help=f"{text} Separate ids by commas, or repeat the option.")
-
-
-Target = Annotated[Path, typer.Argument(metavar="TARGET", help="A YAML file, fitted on the spot, or a saved model.")]
-Length = Annotated[int, typer.Option("-n", "--n", help="How many items a list has.")]
-History = Annotated[list[str] | None, _ids("A session, oldest first.")]
-Page = Annotated[list[str] | None, _ids("An item page or a cart.")]
-Exclude = Annotated[list[str] | None, _ids("Items to leave out.")]
-Only = Annotated[list[str] | None, _ids("The items to choose from.")]
-Context = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A fact about the request.")]
-Offset = Annotated[int, typer.Option(help="How many items to skip, for a later page.")]
-Now = Annotated[str | None, typer.Option(metavar="TIME", help="The time of the request, in place of the clock's.")]
-Overrides = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="ADDRESS=VALUE", help="Change an option, as in recall.item_cf.neighbors=50."),
-]
-Allow = Annotated[
-    list[str] | None, typer.Option(metavar="MODULE", help="A plugin's module that a saved model may import.")
-]
-Threads = Annotated[int | None, typer.Option(help="The default is every core.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -65,7 +59,7 @@ def _options(
 
 @app.command()
 def fit(
-    config: Annotated[Path, typer.Argument(metavar="CONFIG", help="A pipeline's YAML file.")],
+    config: ConfigFile,
     out: Annotated[Path, typer.Option(help="The folder to save the model in.")] = Path("model"),
     overrides: Overrides = None,
     threads: Threads = None,
@@ -73,7 +67,7 @@ def fit(
     """Fit a pipeline, and save it as a model."""
     if config.is_dir():
         raise ShortlistError(f"{config} is a folder; `fit` takes a YAML file")
-    with _engine(config, overrides, None, threads) as engine:
+    with opened(config, overrides, None, threads) as engine:
         engine.save(out)
     print(f"Saved the model in {out}.", file=sys.stderr)
 
@@ -81,10 +75,11 @@ def fit(
 @app.command()
 def recommend(
     target: Target,
-    user: Annotated[str | None, typer.Option(metavar="ID", help="Whose list it is. Without one, a visitor's.")] = None,
+    user: User = None,
     n: Length = 10,
     history: History = None,
     item: Page = None,
+    scene: Scene = None,
     context: Context = None,
     exclude: Exclude = None,
     only: Only = None,
@@ -98,9 +93,9 @@ def recommend(
     """Print one list."""
     from shortlist.cli.output import print_result
 
-    arguments = _request(context, history=history, item=item, exclude=exclude, only=only)
-    with _engine(target, overrides, allow, threads) as engine:
-        result = engine.recommend(user, n, offset=offset, now=now, **arguments)
+    arguments = request(context, history=history, item=item, exclude=exclude, only=only)
+    with opened(target, overrides, allow, threads) as engine:
+        result = engine.recommend(user, n, scene=scene, offset=offset, now=now, **arguments)
     print_result(result, output_format, offset)
 
 
@@ -110,7 +105,10 @@ def batch(
     out: Annotated[
         Path | None, typer.Option(help="A .parquet, .csv or .tsv file. The default is CSV on stdout.")
     ] = None,
-    users: Annotated[list[str] | None, _ids("The default is everyone.")] = None,
+    users: Annotated[list[str] | None, ids("The default is everyone.")] = None,
+    requests: Annotated[
+        Path | None, typer.Option(help="A table with a request a row, in columns such as user, item and context.NAME.")
+    ] = None,
     n: Length = 10,
     sources: Annotated[bool, typer.Option("--sources", help="Add a column of each item's sources.")] = False,
     attributes: Annotated[
@@ -118,6 +116,7 @@ def batch(
     ] = None,
     history: History = None,
     item: Page = None,
+    scene: Scene = None,
     context: Context = None,
     exclude: Exclude = None,
     only: Only = None,
@@ -131,18 +130,101 @@ def batch(
     from shortlist.cli.export import batch_writer
 
     write = batch_writer(out)
-    arguments = _request(
+    arguments = request(
         context, users=users, attributes=attributes, history=history, item=item, exclude=exclude, only=only
     )
-    with _engine(target, overrides, allow, threads) as engine:
-        if out and engine.was_fitted_on(out):
-            raise ShortlistError(f"--out {out} would replace data that the pipeline is fitted on")
-        rows = write(engine.stream_batch(n=n, sources=sources, offset=offset, now=now, **arguments))
+    with opened(target, overrides, allow, threads) as engine:
+        if out and (engine.was_fitted_on(out) or (requests and requests.resolve() == out.resolve())):
+            raise ShortlistError(f"--out {out} would replace a file that the lists are made from")
+        rows = write(
+            engine.stream_batch(
+                n=n, requests=requests, sources=sources, scene=scene, offset=offset, now=now, **arguments
+            )
+        )
     if out:
         print(f"Wrote {rows:,} rows to {out}.", file=sys.stderr)
 
 
+@app.command()
+def explain(
+    target: Target,
+    user: User = None,
+    why: Annotated[list[str] | None, ids("Items to ask about, shown or not. The default is those of the list.")] = None,
+    n: Length = 10,
+    history: History = None,
+    item: Page = None,
+    scene: Scene = None,
+    context: Context = None,
+    exclude: Exclude = None,
+    only: Only = None,
+    offset: Offset = 0,
+    now: Now = None,
+    output_format: Report = ReportFormat.table,
+    overrides: Overrides = None,
+    allow: Allow = None,
+    threads: Threads = None,
+) -> None:
+    """Show what each stage did for one list, and why an item is in it or not."""
+    from shortlist.cli.reports import print_explanation
+
+    arguments = request(context, why=why, history=history, item=item, exclude=exclude, only=only)
+    asked, arguments = arguments.pop("why", None), arguments | {"scene": scene, "offset": offset, "now": now}
+    with opened(target, overrides, allow, threads) as engine:
+        engine.recommend(user, n, **arguments)  # or the times would be those of loading the kernels
+        explanation = engine.explain(user, n, **arguments)
+    print_explanation(explanation, asked, output_format)
+
+
+@app.command()
+def check(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Validate a config against its data, and name the rules that cannot work. Exits with 1 if there are any."""
+    from shortlist.cli.output import printable, reporting
+
+    with reporting():
+        findings = shortlist.check(config, overrides=pairs("--set", overrides))
+    print("\n".join(map(printable, findings)) or "No problems found.")
+    raise typer.Exit(1 if findings else 0)
+
+
+@app.command()
+def diff(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="A YAML file or a saved model.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The same. A YAML file reuses what it can of OLD's fit.")],
+    users: Annotated[list[str] | None, ids("The default is a sample.")] = None,
+    sample: Annotated[int, typer.Option(help="How many users to replay.")] = 1000,
+    n: Length = 10,
+    item: Page = None,
+    scene: Scene = None,
+    context: Context = None,
+    now: Now = None,
+    output_format: Report = ReportFormat.table,
+    overrides: Overrides = None,
+    allow: Allow = None,
+    threads: Threads = None,
+) -> None:
+    """Replay users through two pipelines, and show how their lists differ. --set changes NEW."""
+    from shortlist.cli.reports import print_diff
+
+    arguments = request(context, users=users, item=item)
+    with opened(old, None, allow, threads) as before:
+        changes = pairs("--set", overrides)
+        # Relative paths that are written alike name the same data only from the same folder.
+        if new.is_dir() or not (old.is_dir() or old.resolve().parent == new.resolve().parent):
+            after = engine_of(new, changes, allow, threads)
+        else:
+            after = before.reconfigure(new, overrides=changes)
+        difference = shortlist.diff(before, after, n=n, sample=sample, scene=scene, now=now, **arguments)
+    print_diff(difference, output_format)
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a config, for editors."""
+    print(json.dumps(shortlist.schema(), indent=1))
+
+
 def main() -> None:
+    sys.path.append(str(Path.cwd()))  # as under `python -m`, a plugin may lie in the working folder
     try:
         app(prog_name="shortlist")
     except (ShortlistError, OSError) as error:
@@ -152,39 +234,3 @@ def main() -> None:
         sys.exit(2)
     finally:
         gc.freeze()  # a last collection of numba's objects would add a third of a second to the exit
-
-
-@contextmanager
-def _engine(
-    target: Path, overrides: list[str] | None, allow: list[str] | None, threads: int | None
-) -> Iterator["shortlist.Engine"]:
-    """Fit or load the target. Progress and the log show on stderr for as long as the engine is in use."""
-    from shortlist.cli.output import reporting
-
-    sys.path.append(str(Path.cwd()))  # as under `python -m`, a plugin may lie in the working folder
-    with reporting() as progress:
-        if not target.is_dir():
-            yield shortlist.fit(target, overrides=_pairs("--set", overrides), threads=threads, progress=progress)
-        elif overrides:
-            raise ShortlistError("--set changes a YAML file's options, and a saved model keeps its own; fit it again")
-        else:
-            yield shortlist.load(target, allow=allow or (), threads=threads, progress=progress)
-
-
-def _request(context: list[str] | None, **lists: list[str] | None) -> dict[str, Any]:
-    """Split each option at its commas. As in CSV, quotes keep an id that has one whole."""
-    import csv
-
-    given = {
-        name: [value for row in csv.reader("\n".join(texts).splitlines()) for value in row if value]
-        for name, texts in lists.items()
-        if texts
-    }
-    return given | {"context": _pairs("--context", context)}
-
-
-def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
-    for text in texts or ():
-        if "=" not in text:
-            raise ShortlistError(f"{option} takes NAME=VALUE, not {text!r}")
-    return {name.strip(): value for name, _, value in (text.partition("=") for text in texts or ())}

@@ -5,7 +5,7 @@ import logging
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -42,27 +42,31 @@ def print_result(result: "Result", output_format: str, offset: int) -> None:
         frame = result.to_frame().astype({"score": "float32"})
         write_text([pa.RecordBatch.from_pandas(frame, preserve_index=False)], sys.stdout.buffer, ",")
     else:
-        console = Console(width=None if sys.stdout.isatty() else 1000)
-        with console.capture() as table:
-            console.print(_table(result, offset))
-        print(re.sub(r"(?m) +$", "", table.get()), end="")
+        print_table(
+            (Column("rank", justify="right", style="dim"), range(offset + 1, offset + len(result) + 1)),
+            (Column("item", justify="right", overflow="fold"), result.items),
+            (Column("title", style="bold"), result.titles),
+            (Column("score", justify="right", no_wrap=True), [f"{score:.3f}" for score in result.scores]),
+            (Column("sources", style="cyan"), [", ".join(names) for names in result.sources]),
+        )
+    print_notes(result)
+
+
+def print_notes(result: "Result") -> None:
     for note in result.notes:
         print("note:", printable(note), file=sys.stderr)
 
 
-def _table(result: "Result", offset: int) -> Table:
-    columns = [
-        (Column("rank", justify="right", style="dim"), range(offset + 1, offset + len(result) + 1)),
-        (Column("item", justify="right", overflow="fold"), result.items),
-        (Column("title", style="bold"), [title or "" for title in result.titles]),
-        (Column("score", justify="right", no_wrap=True), [f"{score:.3f}" for score in result.scores]),
-        (Column("sources", style="cyan"), [", ".join(names) for names in result.sources]),
-    ]
-    shown = [(column, values) for column, values in columns if column.header != "title" or any(values)]
+def print_table(*columns: tuple[Column, Sequence[object]]) -> None:
+    """A column of nothing but None is left out. In a pipe, no line is wrapped."""
+    shown = [(column, cells) for column, cells in columns if not cells or any(cell is not None for cell in cells)]
     table = Table(*(column for column, _ in shown), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in zip(*(values for _, values in shown), strict=True):
-        table.add_row(*(Text(printable(value)) for value in row))
-    return table
+    for row in zip(*(cells for _, cells in shown), strict=True):
+        table.add_row(*(Text("" if cell is None else printable(cell)) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as text:
+        console.print(table)
+    print(re.sub(r"(?m) +$", "", text.get()), end="")
 
 
 class _ToConsole(logging.Handler):

@@ -1,6 +1,7 @@
 """One column of a user's table, and the ways to read its values."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from shortlist.data.times import is_packed_date, unix_seconds
 from shortlist.errors import ShortlistError
 from shortlist.kernels.arrays import Codes, Doubles, Offsets, Scores
 
-_MISSING = ["", "na", "n/a", "nan", "null", "none", "nat", "\\n", "#n/a"]
+_MISSING = ["", "na", "n/a", "nan", "null", "none", "nat", "\\n", "#n/a", "unknown", "?", "-"]
 _NO_NUMBER = {"NULL", "null", "\\N", "NaN", "nan", "None", "N/A", "#N/A"}
 """What exports write for a missing id. Among ids that are not all numbers, these are ids like any other."""
 
@@ -105,25 +106,31 @@ class Column:
         dates = is_packed_date(sample) | (years & (sample > 1000) & (sample < 2200))
         return None if 2 * dates.sum() > len(sample) else unix_seconds(numbers)
 
-    def attribute(self, separator: str | None) -> pa.ChunkedArray:
+    def timestamps(self, time_format: str | None, years: bool = False) -> pa.ChunkedArray:
+        micros = pa.array(np.round(self.times(time_format, years) * 1e6), from_pandas=True)
+        return pa.chunked_array([micros.cast(pa.int64(), safe=False).cast(pa.timestamp("us", "UTC"))])
+
+    def attribute(self, separator: str | None = None, time_format: str | None = None) -> pa.ChunkedArray:
         """The values as text, numbers, flags, dates or lists, whichever they all are."""
-        if separator is not None and not is_list(self.values.type):
+        kind = self.values.type
+        if separator is not None and not is_list(kind):
             return _without_blanks(pc.split_pattern(self.text(), separator).combine_chunks())
-        if pa.types.is_floating(self.values.type):
+        if kind == pa.float32() or pa.types.is_decimal(kind):  # by way of text, so that 4.99 stays 4.99
+            return self.text(_MISSING).cast(pa.float64())
+        if pa.types.is_floating(kind):
             return pc.if_else(pc.is_nan(self.values), None, self.values)
         if not self.is_text:
             return self.values
         text = self.text(_MISSING)
+        if text.null_count == len(text):
+            return self.text()
         is_code = pc.any(pc.match_substring_regex(text, r"^0[0-9x]|^[0-9]{19}|(?i:^inf)")).as_py()
-        for kind in (
-            []
-            if is_code or text.null_count == len(text)
-            else [pa.int64(), pa.float64(), pa.bool_(), pa.timestamp("us")]
-        ):
-            try:
+        for kind in () if is_code else (pa.int64(), pa.float64(), pa.bool_()):
+            with suppress(pa.ArrowInvalid):
                 return text.cast(kind)
-            except pa.ArrowInvalid:
-                continue
+        if time_format or pc.all(pc.match_substring_regex(text, r"^\d{4}-\d\d-\d\d")).as_py():
+            with suppress(ShortlistError):
+                return self.timestamps(time_format)
         return self.text()
 
     def spellings(self) -> tuple[Any, Codes]:

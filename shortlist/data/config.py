@@ -1,39 +1,34 @@
 """The `data` section of a config."""
 
 import codecs
+import difflib
 import os
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
+from shortlist.data.conditions import Condition
 from shortlist.data.options import Count, Options, Seed
 from shortlist.errors import nearest
 
 MOVIELENS_LISTS = {"genres": "|"}
 
 
-class Table(Options):
+class Source(Options):
     """Where a table is, and how to read it. A path or a DataFrame alone stands for the whole."""
 
-    required_roles: ClassVar[tuple[str, ...]]
-    optional_roles: ClassVar[tuple[str, ...]] = ()
-
     path: str | None = None
-    frame: Any = Field(None, repr=False)
-    columns: dict[str, Annotated[int, Field(ge=0)] | str | None] = {}
-    """Role → header, or position from 0 in a file without headers. Null leaves a role unbound."""
+    frame: SkipJsonSchema[Any] = Field(None, repr=False)
     separator: Annotated[str, Field(min_length=1)] | None = None
     encoding: str = "utf-8"
-    time_format: str | None = None
-    inherited: bool = Field(False, repr=False)
-    """Whether these options were written for a table that this one replaces, and so may name columns that it lacks."""
 
     @model_validator(mode="before")
     @classmethod
     def _expand_shorthand(cls, value: Any) -> Any:
         if isinstance(value, str | os.PathLike):
             return {"path": value}
-        return value if isinstance(value, dict | Table) else {"frame": value}
+        return value if isinstance(value, dict | Source) else {"frame": value}
 
     @field_validator("path", mode="before")
     @classmethod
@@ -49,28 +44,63 @@ class Table(Options):
         except LookupError as error:
             raise ValueError(str(error)) from None
 
-    @field_validator("columns")
-    @classmethod
-    def _known_roles(cls, columns: dict[str, int | str | None]) -> dict[str, int | str | None]:
-        roles = cls.required_roles + cls.optional_roles
-        for role, column in columns.items():
-            names_attribute = issubclass(cls, AttributeTable) and isinstance(column, int)
-            if role not in roles and not names_attribute:
-                raise ValueError(f"{role!r} is not a role; {nearest(role, roles)}")
-        return columns
+    @property
+    def has_rows(self) -> bool:
+        """If not, these are options for a table of the `dataset`."""
+        return self.path is not None or self.frame is not None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.path is None) == (self.frame is None):
-            raise ValueError("give a path or a DataFrame")
+        if self.path is not None and self.frame is not None:
+            raise ValueError("give a path or a DataFrame, not both")
         if self.frame is not None and not hasattr(self.frame, "columns"):
             raise ValueError(f"give a path or a DataFrame, not a {type(self.frame).__name__}")
         return self
 
 
+class Join(Source):
+    key: str | Annotated[dict[str, str], Field(min_length=1, max_length=1)]
+    """The column that both tables have, or {this table's: the other's}."""
+
+
+class Table(Source):
+    required_roles: ClassVar[tuple[str, ...]]
+    optional_roles: ClassVar[tuple[str, ...]] = ()
+
+    columns: dict[str, Annotated[int, Field(ge=0)] | str | None] = {}
+    """Role → header, or position from 0 in a file without headers. Null leaves a role unbound."""
+    time_format: str | None = None
+    """For times that are neither ISO 8601 nor Unix times, such as %d/%m/%Y."""
+    join: list[Join] = []
+    """Other tables whose columns are added to this one. Several rows for one key become a list."""
+    where: Condition | None = None
+    """Read only the rows for which this holds."""
+    inherited: SkipJsonSchema[bool] = Field(False, repr=False)
+    """Whether these options were written for a table that this one replaces, and so may name columns that it lacks."""
+
+    @field_validator("columns")
+    @classmethod
+    def _known_roles(cls, columns: dict[str, int | str | None]) -> dict[str, int | str | None]:
+        roles = cls.required_roles + cls.optional_roles
+        for role, column in columns.items():
+            names_attribute = isinstance(column, int) and not difflib.get_close_matches(role, roles, cutoff=0.8)
+            if role not in roles and not names_attribute:
+                raise ValueError(f"{role!r} is not a role; {nearest(role, roles)}")
+        return columns
+
+
 class EventTable(Table):
     required_roles = ("item",)
-    optional_roles = ("user", "time", "rating", "weight", "basket")
+    optional_roles = ("user", "time", "rating", "event", "weight", "basket")
+
+    liked: Condition | None = None
+    """Which events show interest. The others still count as seen."""
+    weights: dict[Annotated[str, BeforeValidator(str)], Annotated[float, Field(ge=-1e12, le=1e12)]] = {}
+    """Kind of event → its strength. The default is 1."""
+    min_item_events: Count = 1
+    """Leave out the items that have fewer events."""
+    min_user_events: Count = 1
+    """Leave out the events of users who have fewer."""
 
 
 class AttributeTable(Table):
@@ -87,6 +117,13 @@ class ItemTable(AttributeTable):
 
 class UserTable(AttributeTable):
     required_roles = ("user",)
+
+
+class ListTable(AttributeTable):
+    """A stage's file of items, for everyone or for each user."""
+
+    required_roles = ("item",)
+    optional_roles = ("user",)
 
 
 class Dataset(Options):
@@ -118,6 +155,11 @@ class DataConfig(Options):
 
     @model_validator(mode="after")
     def _one_log(self) -> Self:
-        if (self.dataset is None) == (self.events is None):
-            raise ValueError("give either `events` or a `dataset`")
+        if (self.dataset is None) != (self.events is not None and self.events.has_rows):
+            raise ValueError("give either `events`, with a path or a DataFrame, or a `dataset`")
+        for name, table in self:
+            if isinstance(table, Table) and not (
+                (self.dataset or table.has_rows) and all(join.has_rows for join in table.join)
+            ):
+                raise ValueError(f"`{name}` and each of its joins need a path or a DataFrame")
         return self

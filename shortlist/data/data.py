@@ -1,16 +1,21 @@
 """Everything that stages are fitted on."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from shortlist.data.attributes import Attributes
+from shortlist.data.comparing import Kind
+from shortlist.data.conditions import Reference
 from shortlist.data.events import Events
-from shortlist.data.ids import Id, Ids
-from shortlist.errors import some
-from shortlist.kernels.arrays import Codes, Flags, frozen
+from shortlist.data.histories import histories
+from shortlist.data.ids import Ids
+from shortlist.data.interest import Interest
+from shortlist.errors import ShortlistError
+from shortlist.kernels.arrays import Codes, Doubles, Flags, frozen
 from shortlist.kernels.rows import Rows
 
 
@@ -30,28 +35,73 @@ class Data:
     """For each item, whether it may be recommended."""
     item_attributes: Attributes
     user_attributes: Attributes
+    interest: Interest
     newest: float
     """The time that models measure age from: that of the newest event that is not in the future."""
+    seed: int
     report: list[str]
     """What was read, skipped and not matched."""
     files: list[str]
     """The fingerprints of the files that were read."""
 
     def requires(self, role: str, **options: object) -> Iterator[tuple[str, str]]:
-        """For a stage's `check`: those of the options that are set, if the events lack a `time` or `rating`."""
-        if {"time": self.events.times, "rating": self.events.ratings}[role] is None:
-            problem = f"the events have no {role}; name its column in `data.events.columns.{role}`"
+        """For a stage's `check`: those of the options that are set, if the events lack a time, rating or event."""
+        if {"time": self.events.times, "rating": self.events.ratings, "event": self.events.kinds}[role] is None:
+            lack = "kind" if role == "event" else role
+            problem = f"the events have no {lack}; name its column in `data.events.columns.{role}`"
             yield from ((option, problem) for option, value in options.items() if value)
+
+    def requires_arrivals(self) -> Iterator[tuple[str, str]]:
+        if self.events.times is None and "added" not in self.item_attributes.columns:
+            yield "", "nothing says how new an item is; name `data.items.columns.added` or `data.events.columns.time`"
+
+    def arrivals(self) -> Doubles:
+        """When each item was `added`, or else had its first event, or else infinity."""
+        arrived = np.full(len(self.items), np.inf)
+        if self.events.times is not None:
+            np.minimum.at(arrived, self.events.items, self.events.times)
+        if "added" not in self.item_attributes.columns:
+            return arrived
+        added = self.item_attributes.numbers("added")
+        return np.where(np.isnan(added), arrived, added)
 
     def baskets_or_users(self) -> Rows:
         """The baskets that hold a liked item. A log that names none has one for each user."""
         rows = self.seeds if self.baskets is None else self.baskets
         return Rows(frozen(np.concatenate(([0], rows.offsets[1:][rows.lengths > 0]))), rows.items)
 
-    def in_catalogue(self, ids: Sequence[Id], address: str) -> Codes:
-        """The codes of the ids that an option lists. Those that the catalogue lacks are logged and left out."""
-        codes = self.items.codes(ids)
-        listed = (codes >= 0) & self.catalogue[codes]
-        if absent := [ids[index] for index in np.flatnonzero(~listed).tolist()]:
-            logging.getLogger("shortlist").warning("%s: the catalogue lacks %s.", address, some(absent))
-        return codes[listed]
+    @cached_property
+    def item_facts(self) -> Attributes:
+        """The items' attributes, with their id as `item`, and `stats.users` and `stats.mean_rating`."""
+        width = len(self.items)
+        extra = {"item": self.items.values, "stats.users": pa.array(np.bincount(self.seeds.items, minlength=width))}
+        if self.events.ratings is not None:
+            rated = self.events.where(~np.isnan(self.events.ratings)).merged(width)
+            counts, sums = np.bincount(rated.items, minlength=width), np.bincount(rated.items, rated.ratings, width)
+            extra["stats.mean_rating"] = pa.array(sums / np.maximum(counts, 1), mask=counts == 0)
+        return Attributes("items", self.item_attributes.columns | extra)
+
+    @cached_property
+    def best_sellers(self) -> Codes:
+        """The catalogue, from the item that most users liked down."""
+        order = np.argsort(-np.bincount(self.seeds.items, minlength=len(self.items)), kind="stable")
+        return frozen(order[self.catalogue[order]].astype(np.int32))
+
+    def table_of(self, reference: Reference) -> Attributes:
+        """Where `user.NAME` or `item.NAME` is kept."""
+        if reference.scope == "user":
+            return self.user_attributes
+        return self.item_attributes if reference.name in self.item_attributes.columns else self.item_facts
+
+    def kind_of(self, reference: Reference) -> Kind | None:
+        """The type of a request's value, or None if only the request can tell. An unknown attribute is an error."""
+        if reference.scope in ("now", "context") or not reference.name:
+            return "date" if reference.scope == "now" else None if reference.scope == "context" else "text"
+        for _, problem in self.table_of(reference).requires(name=reference.name):
+            raise ShortlistError(problem)
+        return self.table_of(reference).kind(reference.name)
+
+    def reseeded(self, seed: int) -> "Data":
+        """As if it had been read with this seed, which orders the events of equal times."""
+        events, seeds = histories(self.events, self.events.row_of, len(self.events), len(self.items), seed)
+        return replace(self, events=events, seeds=seeds, seed=seed)

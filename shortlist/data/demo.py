@@ -2,9 +2,11 @@
 
 Each customer favours two categories and one brand. Some products sell far better than others. A basket
 begins with one product, and goes on with its companions or with more from its category. Nothing is sold
-before it was added, and ratings follow a product's quality and the customer's taste.
+before it was added, and ratings follow a product's quality and the customer's taste. Some lines of a basket
+were only viewed, and a few purchases come back.
 """
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,7 @@ _RANGE = {
 _BRANDS = ["Alder", "Brightwell", "Cobble", "Dunmore", "Elmfield", "Fennel", "Greyrock", "Halcyon"]
 _STYLES = ["Classic", "Compact", "Deluxe", "Everyday", "Travel", "Studio", "Heritage", "Nordic", "Urban", "Pro"]
 _COUNTRIES = ["US", "GB", "DE", "FR", "AT"]
+_TAGS = ["eco", "gift", "sale"]
 _KINDS = 6
 """Products in each category. A style's products within a category are companions."""
 _END = np.datetime64("2026-01-01", "s")
@@ -46,7 +49,9 @@ def demo(users: int, items: int, events: int, seed: int = 0) -> tuple[pd.DataFra
     """The shop's items, users and events."""
     random = np.random.default_rng(seed)
     products, customers = _products(items, random), _customers(users, random)
-    log = _sales(products, customers, events, random)
+    log = _with_kinds(_sales(products, customers, events, random), random)
+    products["stock"] = random.integers(1, 200, items) * (random.random(items) > 0.06)
+    products["tags"] = [list(compress(_TAGS, flags)) for flags in (random.random((items, len(_TAGS))) < 0.15).tolist()]
     return products.drop(columns=["appeal", "quality"]), customers[["user", "country", "age"]], log
 
 
@@ -137,4 +142,18 @@ def _sales(products: pd.DataFrame, customers: pd.DataFrame, count: int, random: 
             "rating": stars.round().clip(1, 5),
             "basket": basket + 1,
         }
+    )
+
+
+def _with_kinds(log: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    """A return takes the place of the line after its purchase."""
+    chance = random.random(len(log))
+    viewed = chance < 0.25
+    returned = np.concatenate(([False], (chance[1:] < 0.03) & ~viewed[:-1]))
+    log = log.take(np.arange(len(log)) - returned).reset_index(drop=True)
+    return log.assign(
+        time=log["time"].mask(returned, (log["time"] + np.timedelta64(5, "D")).where(lambda later: later < _END, _END)),
+        rating=log["rating"].mask(viewed),
+        event=pd.Categorical.from_codes(np.where(returned, 2, viewed), pd.Index(["purchase", "view", "return"])),
+        quantity=np.where(returned, -1, 1).astype(np.int8),
     )

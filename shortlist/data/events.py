@@ -12,7 +12,13 @@ from shortlist.kernels.grouping import append_rows, distinct, take_rows
 from shortlist.kernels.rows import Rows
 
 Values = Literal["binary", "weight", "rating"]
-_ABSENT = {"times": np.float64(np.nan), "ratings": np.float32(np.nan), "weights": np.float32(1)}
+ColumnName = Literal["times", "ratings", "weights", "kinds"]
+_ABSENT: dict[ColumnName, Any] = {
+    "times": np.float64(np.nan),
+    "ratings": np.float32(np.nan),
+    "weights": np.float32(1),
+    "kinds": np.int32(-1),
+}
 
 
 @dataclass(slots=True, eq=False)
@@ -25,22 +31,21 @@ class Events(Rows):
     """NaN where an event has none."""
     weights: Scores | None = None
     """None if each is 1."""
+    kinds: Codes | None = None
+    """Codes among `data.interest.kinds`, or -1."""
 
     @staticmethod
     def stacked(parts: Sequence["Events"]) -> "Events":
         """The rows of all the parts, one part after another."""
-        first, weights = parts[0], None
-        if any(part.weights is not None for part in parts):
-            weights = np.concatenate([part.filled("weights") for part in parts])
-        return Events(
-            np.concatenate([[0], *(part.lengths for part in parts)]).cumsum(),
-            np.concatenate([part.items for part in parts]),
-            None if first.times is None else np.concatenate([part.filled("times") for part in parts]),
-            None if first.ratings is None else np.concatenate([part.filled("ratings") for part in parts]),
-            weights,
-        )
+        columns: dict[str, Any] = {
+            name: np.concatenate([part.filled(name) for part in parts])
+            for name in _ABSENT
+            if any(getattr(part, name) is not None for part in parts)
+        }
+        offsets = np.concatenate([[0], *(part.lengths for part in parts)]).cumsum()
+        return Events(offsets, np.concatenate([part.items for part in parts]), **columns)
 
-    def filled(self, column: Literal["times", "ratings", "weights"]) -> NDArray[Any]:
+    def filled(self, column: ColumnName) -> NDArray[Any]:
         """A column, or what stands for it in a log that has none."""
         values: NDArray[Any] | None = getattr(self, column)
         return np.full(len(self.items), _ABSENT[column]) if values is None else values
@@ -55,6 +60,7 @@ class Events(Rows):
             None if self.times is None else take_rows(bounds, self.times, rows)[1],
             None if self.ratings is None else take_rows(bounds, self.ratings, rows)[1],
             None if self.weights is None else take_rows(bounds, self.weights, rows)[1],
+            None if self.kinds is None else take_rows(bounds, self.kinds, rows)[1],
         )
 
     def where(self, keep: Flags) -> "Events":
@@ -64,26 +70,27 @@ class Events(Rows):
         """The last `count` events of each row."""
         return self.where(np.arange(len(self.items)) >= np.repeat(self.offsets[1:] - count, self.lengths))
 
-    def then(self, session: "Events") -> "Events":
-        """Each row, followed by the one row of a session. The session has every column."""
-        offsets, order = append_rows(self.offsets, np.arange(len(self) + 1) * len(session.items))
-
-        def joined(own: NDArray[Any], added: Any) -> NDArray[Any]:
-            return np.concatenate((own, *[added] * len(self))).take(order)
-
-        return Events(
-            offsets,
-            joined(self.items, session.items),
-            joined(self.filled("times"), session.times),
-            joined(self.filled("ratings"), session.ratings),
-            joined(self.filled("weights"), session.weights),
-        )
+    def then(self, sessions: "Events") -> "Events":
+        """Each row, followed by the same row of `sessions`."""
+        offsets, order = append_rows(self.offsets, sessions.offsets)
+        columns = [np.concatenate((self.filled(name), sessions.filled(name))).take(order) for name in _ABSENT]
+        return Events(offsets, np.concatenate((self.items, sessions.items)).take(order), *columns)
 
     def liked(self, width: int) -> "Events":
-        """Each row's items once, with their last time, their latest rating and the sum of their weights.
+        """Like `merged`, without the items whose weights add up to 0 or less, as after a return.
 
-        An item whose weights add up to 0 or less, as after a return, is left out.
+        An event with neither weight nor rating, such as an impression, does not make its item more recent.
         """
+        telling = self
+        if self.weights is not None and not self.weights.all():
+            telling = self.where((self.weights != 0) | ~np.isnan(self.filled("ratings")))
+        merged = telling.merged(width)
+        if merged.weights is None or (liked := merged.weights > 0).all():
+            return merged
+        return merged.where(liked)
+
+    def merged(self, width: int) -> "Events":
+        """Each row's items once, with their last time, their latest rating and the sum of their weights."""
         offsets, numbers = distinct(self.offsets, self.items, scratch(width))
         count, merged = int(offsets[-1]), self
         if count < len(self.items):
@@ -96,9 +103,7 @@ class Events(Rows):
             if self.ratings is not None and merged.ratings is not None:
                 rated = ~np.isnan(self.ratings)
                 merged.ratings[numbers[rated]] = self.ratings[rated]
-        if merged.weights is None or (liked := merged.weights > 0).all():
-            return merged
-        return merged.where(liked)
+        return merged
 
     def values(self, kind: Values) -> Scores | None:
         """What each event counts for; None if each counts 1. A missing rating is the row's mean rating, or 1."""
@@ -119,7 +124,7 @@ class Events(Rows):
         return np.maximum(newest - self.times, 0)
 
     def frozen(self) -> "Events":
-        for array in (self.offsets, self.items, self.times, self.ratings, self.weights):
+        for array in (self.offsets, self.items, self.times, self.ratings, self.weights, self.kinds):
             if array is not None:
                 frozen(array)
         return self
@@ -132,4 +137,5 @@ class Events(Rows):
             None if self.times is None else self.times.take(positions),
             None if self.ratings is None else self.ratings.take(positions),
             None if self.weights is None else self.weights.take(positions),
+            None if self.kinds is None else self.kinds.take(positions),
         )

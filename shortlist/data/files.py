@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shortlist.data.config import Table
+from shortlist.data.config import Source
 from shortlist.errors import ShortlistError
 
 _UNIT_SEPARATOR = "\x1f"
@@ -36,7 +36,7 @@ def fingerprint(file: Path) -> str:
     return hashlib.sha256(bytes(file.resolve())).hexdigest()
 
 
-def read_file(table: Table, base: Path, has_header: bool) -> pa.Table:
+def read_file(table: Source, base: Path, has_header: bool) -> pa.Table:
     """Errors name the path as it was written, because the environment may hold secrets."""
     assert table.path is not None
     file = locate(table.path, base)
@@ -56,7 +56,7 @@ def read_file(table: Table, base: Path, has_header: bool) -> pa.Table:
         raise ShortlistError(f"{table.path}: {reason}") from None
 
 
-def _read_text(file: Path, table: Table, has_header: bool) -> pa.Table:
+def _read_text(file: Path, table: Source, has_header: bool) -> pa.Table:
     from pyarrow import csv as arrow_csv
 
     with io.TextIOWrapper(pa.input_stream(file), table.encoding) as text:
@@ -89,7 +89,7 @@ def _read_text(file: Path, table: Table, has_header: bool) -> pa.Table:
     return rows.slice(1).rename_columns([column[0].as_py().strip() for column in rows.columns])
 
 
-def _check_quotes(file: Path, table: Table, separator: str) -> None:
+def _check_quotes(file: Path, table: Source, separator: str) -> None:
     """Arrow lets a stray quote swallow the lines after it without a word."""
     with io.TextIOWrapper(pa.input_stream(file), table.encoding, newline="") as text:
         reader, finished = csv.reader(text, delimiter=separator, strict=True), 0

@@ -33,8 +33,10 @@ def _sorted(events: Events, first_row: int, width: int, seed: int) -> Events:
     """By time, or else by item. Where that leaves a choice, a hash makes it and not the order of the file."""
 
     def by(keys: Doubles) -> Events:
-        ratings, weights = events.filled("ratings"), events.filled("weights")
-        return events.at(events.offsets, order_in_time(events.lists, keys, ratings, weights, first_row, seed))
+        details = np.column_stack(
+            [events.items, *(events.filled(name).view(np.int32) for name in ("ratings", "weights", "kinds"))]
+        )
+        return events.at(events.offsets, order_in_time(events.offsets, keys, details, first_row, seed))
 
     if events.times is not None:
         return by(events.times)

@@ -54,6 +54,13 @@ def _from_float(value: float | np.floating[Any]) -> Id | None:
     return int(value) if value == int(value) else str(value)
 
 
+def is_blank(value: Any) -> bool:
+    """None, empty text, or one of the missing values of numpy and pandas, which do not equal themselves."""
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or repr(value == value) not in ("True", "np.True_")
+
+
 def each(values: Any) -> list[Any]:
     """The values of a collection, or a single value as a list of one."""
     if isinstance(values, np.ndarray):
@@ -118,6 +125,15 @@ class Ids:
 
     def codes(self, values: Sequence[object] | NDArray[Any]) -> Codes:
         return np.array([self.code(value) for value in each(values)], np.int32)
+
+    def containing(self, texts: Sequence[str]) -> Codes:
+        """The codes of the ids in which one of these texts occurs, in any case."""
+        import pyarrow.compute as pc
+
+        found, spelt = np.zeros(len(self), np.bool_), pc.utf8_lower(self.values.cast(pa.large_string()))
+        for text in texts:
+            found |= pc.match_substring(spelt, text.lower()).to_numpy(zero_copy_only=False)
+        return np.flatnonzero(found).astype(np.int32)
 
     def ids(self, codes: Codes) -> list[Id]:
         ids: list[Id] = self.array.take(codes).tolist()

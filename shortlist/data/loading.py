@@ -1,7 +1,6 @@
 """From the tables of a config to `Data`."""
 
 import logging
-import time
 from pathlib import Path
 
 import numpy as np
@@ -10,27 +9,25 @@ import pyarrow as pa
 from shortlist import workers
 from shortlist.data.attributes import Attributes
 from shortlist.data.column import encode
-from shortlist.data.config import AttributeTable, DataConfig, Table
+from shortlist.data.config import AttributeTable, DataConfig, EventTable, Table
 from shortlist.data.data import Data
 from shortlist.data.events import Events
 from shortlist.data.files import fingerprint, locate
 from shortlist.data.histories import histories
 from shortlist.data.ids import Ids
+from shortlist.data.log import read_events, settle_times, without_rare
 from shortlist.data.tables import Bound, open_table
 from shortlist.errors import ShortlistError, counted, nearest, some
 from shortlist.kernels.arrays import Codes, Flags, frozen
 from shortlist.kernels.rows import Rows
 
 _log = logging.getLogger("shortlist")
-_CLOCK_SLACK = 86_400
-"""Local times that were written without their zone may run ahead of the clock by most of a day."""
 
 
 def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
     """Read the tables, whose paths start from `base`. What is skipped or not matched is logged, and reported."""
-    tables = {section: open_table(section, table, base) for section, table in _tables(config).items()}
-    log, item_table, user_table = tables["events"], tables.get("items"), tables.get("users")
-    warnings = [warning for table in tables.values() for warning in table.warnings]
+    tables = {section: open_table(f"data.{section}", table, base) for section, table in _tables(config).items()}
+    log, item_table, user_table = without_rare(tables["events"]), tables.get("items"), tables.get("users")
     (users, (user_codes, listed_users)), (items, (item_codes, listed_items)), (_, (basket_codes,)) = (
         workers.current().map(
             lambda columns: encode(*columns),
@@ -44,17 +41,20 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
     owners, rows = _with_visitors(
         user_codes if "user" in log.roles else np.full_like(item_codes, -1), len(users), basket_codes
     )
-    flat = _read_events(log, item_codes)
+    flat, interest = read_events(log, item_codes)
+    warnings = [warning for table in tables.values() for warning in table.warnings]
     if not (usable := (owners >= 0) & (item_codes >= 0)).all():
         warnings += _count_blanks(log, "item", item_codes) + _count_blanks(log, "user", owners[item_codes >= 0])
         flat, owners = flat.where(usable), owners[usable]
         basket_codes = basket_codes[usable] if len(basket_codes) else basket_codes
     if len(owners) == 0:
         raise ShortlistError(f"{log.name} has no rows" + (" with both a user and an item" if len(usable) else ""))
-    newest = _settle_times(log, flat, warnings)
+    newest = settle_times(log, flat, warnings)
     events, seeds = histories(flat, owners, rows, len(items), seed)
     contents = _baskets(log, flat, owners, basket_codes, len(items), warnings) if len(users) else None
     catalogue = _catalogue(item_table, listed_items, items, events, warnings)
+    if isinstance(log.options, EventTable) and log.options.min_item_events > 1:
+        catalogue &= np.bincount(events.items, minlength=len(items)) > 0
     item_attributes = _attributes("items", item_table, listed_items, len(items), warnings)
     user_attributes = _attributes("users", user_table, listed_users, len(users), warnings)
 
@@ -68,6 +68,7 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
     _log.info("%s", summary)
     for warning in warnings:
         _log.warning("%s", warning)
+    sources = [source for table in tables.values() for source in (table.options, *table.options.join)]
     return Data(
         users=users,
         items=items,
@@ -77,24 +78,37 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
         catalogue=frozen(catalogue),
         item_attributes=item_attributes,
         user_attributes=user_attributes,
+        interest=interest,
         newest=newest,
+        seed=seed,
         report=[summary, *warnings],
-        files=[fingerprint(locate(table.options.path, base)) for table in tables.values() if table.options.path],
+        files=[fingerprint(locate(source.path, base)) for source in sources if source.path],
     )
 
 
 def _tables(config: DataConfig) -> dict[str, Table]:
-    if config.dataset is None:
-        given = [config]
-    elif config.dataset.name == "demo":
+    """Beside a `dataset`, a table with rows replaces the set's own, and one without adds its options."""
+    known = None
+    if config.dataset and config.dataset.name == "demo":
         from shortlist.data.demo import demo_tables
 
-        given = [demo_tables(config.dataset), config]
-    else:
+        known = demo_tables(config.dataset)
+    elif config.dataset:
         from shortlist.data.movielens import movielens_tables
 
-        given = [movielens_tables(config.dataset.name), config]
-    return {section: table for part in given for section, table in part if isinstance(table, Table)}
+        known = movielens_tables(config.dataset.name)
+    tables = {section: table for section, table in known or () if isinstance(table, Table)}
+    for section, table in config:
+        if isinstance(table, Table) and table.has_rows:
+            tables[section] = table
+        elif isinstance(table, Table) and section not in tables:
+            raise ShortlistError(f"data.{section}: the data set has no such table, so give a path or a DataFrame")
+        elif isinstance(table, Table):
+            options = {name: getattr(table, name) for name in table.model_fields_set}
+            tables[section] = tables[section].model_copy(
+                update=options | {"columns": tables[section].columns | table.columns}
+            )
+    return tables
 
 
 def _with_visitors(users: Codes, count: int, baskets: Codes) -> tuple[Codes, int]:
@@ -107,39 +121,9 @@ def _with_visitors(users: Codes, count: int, baskets: Codes) -> tuple[Codes, int
     return users, count + int(visited.sum())
 
 
-def _read_events(log: Bound, items: Codes) -> Events:
-    """The log as one row, in the order of the table."""
-    time_column, ratings, weights = (log.roles.get(role) for role in ("time", "rating", "weight"))
-    return Events(
-        np.array([0, len(items)]),
-        items,
-        np.array(time_column.times(log.options.time_format)) if time_column else None,
-        ratings.scores() if ratings else None,
-        np.nan_to_num(weights.scores(), copy=False, nan=1) if weights else None,
-    )
-
-
 def _count_blanks(table: Bound, role: str, codes: Codes) -> list[str]:
     blank = int((codes < 0).sum())
     return [f"{table.name}: skipped {counted(blank, 'row')} with no {role}."] if blank else []
-
-
-def _settle_times(log: Bound, events: Events, warnings: list[str]) -> float:
-    """Count events that have no time as the oldest, and return the time of the newest."""
-    if events.times is not None and np.isnan(events.times).all():
-        warnings.append(f"{log.name}: the column {log.roles['time'].header} is empty, so the events have no order.")
-        events.times = None
-    if (times := events.times) is None:
-        return 0.0
-    if (undated := np.isnan(times)).any():
-        warnings.append(f"{log.name}: {counted(int(undated.sum()), 'event')} with no time will count as the oldest.")
-        times[undated] = np.nanmin(times)
-    past = times <= time.time() + _CLOCK_SLACK
-    if not past.all():
-        warnings.append(
-            f"{log.name}: {counted(int((~past).sum()), 'event')} dated in the future will count as the newest."
-        )
-    return float(times.max(where=past, initial=times.min()))
 
 
 def _baskets(log: Bound, events: Events, owners: Codes, codes: Codes, width: int, warnings: list[str]) -> Rows | None:
@@ -191,14 +175,8 @@ def _attributes(section: str, table: Bound | None, codes: Codes, count: int, war
         raise ShortlistError(
             f"data.{section}.lists: {table.name} has no column {name!r}; {nearest(name, table.attributes)}"
         )
-    columns = {name: column.attribute(table.options.lists.get(name)) for name, column in table.attributes.items()}
-    if "title" in table.roles:
-        columns["title"] = table.roles["title"].text()
-    if "added" in table.roles:
-        micros = pa.array(
-            np.round(table.roles["added"].times(table.options.time_format, years=True) * 1e6), from_pandas=True
-        )
-        columns["added"] = pa.chunked_array([micros.cast(pa.int64(), safe=False).cast(pa.timestamp("us", "UTC"))])
+    names = [*table.attributes, *(role for role in ("title", "added") if role in table.roles)]
+    columns = {name: table.typed(name) for name in names}
     for name, column in columns.items():
         filled = np.flatnonzero(column.is_valid().to_numpy() & (codes >= 0))
         last = np.full(count, -1)

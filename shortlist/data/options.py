@@ -2,13 +2,14 @@
 
 import re
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, WithJsonSchema
 
 from shortlist.data.ids import Id, canonical, each
 from shortlist.errors import ShortlistError
 
+_DURATION = r"\s*(\d+(?:\.\d+)?)\s*([smhdw])\s*"
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
@@ -16,10 +17,10 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-def _seconds(value: object) -> float:
+def seconds_of(value: object) -> float:
     if isinstance(value, timedelta):
         return value.total_seconds()
-    if match := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([smhdw])\s*", str(value)):
+    if match := re.fullmatch(_DURATION, str(value)):
         return float(match[1]) * _SECONDS[match[2]]
     raise ValueError(f"{value!r} is not a duration; write one like 30m, 12h or 7d")
 
@@ -36,9 +37,20 @@ def _ids(values: object) -> list[Id]:
     return [value for value in dict.fromkeys(ids) if value is not None]
 
 
-Duration = Annotated[float, Field(gt=0), BeforeValidator(_seconds), PlainSerializer(lambda seconds: f"{seconds:f}s")]
+def one_or_many(one: dict[str, Any]) -> WithJsonSchema:
+    """For the schema of a list that a single value may stand for."""
+    return WithJsonSchema({"anyOf": [{"type": "array", "items": one}, one]})
+
+
+Duration = Annotated[
+    float,
+    Field(gt=0),
+    BeforeValidator(seconds_of),
+    PlainSerializer(lambda seconds: f"{seconds:f}s"),
+    WithJsonSchema({"type": "string", "pattern": f"^{_DURATION}$"}),
+]
 """Seconds, written like 30m, 12h or 7d."""
-IdList = Annotated[tuple[Id, ...], BeforeValidator(_ids)]
+IdList = Annotated[tuple[Id, ...], BeforeValidator(_ids), one_or_many({"type": ["number", "string"]})]
 """Ids in the order given, without repeats. One id stands for a list of one."""
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]

@@ -45,7 +45,14 @@ class Document:
     """Each with its line, or 0."""
 
     @staticmethod
-    def read(source: Source) -> "Document":
+    def read(source: Source, overrides: Mapping[str, Any] | None = None) -> "Document":
+        document = Document._parse(source)
+        for address, value in (overrides or {}).items():
+            document.override(address, value)
+        return document
+
+    @staticmethod
+    def _parse(source: Source) -> "Document":
         if isinstance(source, Mapping):
             return Document(_copied(source))
         if not isinstance(source, str | os.PathLike):
@@ -86,7 +93,7 @@ class Document:
     def report(self, location: Location, problem: str, line: int | None = None) -> None:
         line = line or self._line(location)
         place = f"{self.file}:{line}: " if line else ""
-        address = self._address(location)
+        address = self.address(location)
         self.problems.append((line, f"{place}{address}{': ' if address else ''}{problem}"))
 
     def raise_problems(self) -> None:
@@ -96,7 +103,7 @@ class Document:
         if lines:
             raise ShortlistError(lines[0])
 
-    def _address(self, location: Location) -> str:
+    def address(self, location: Location) -> str:
         words, node = [], self.content
         for key in location:
             node = _child(node, key)
@@ -129,7 +136,9 @@ def stage_name(entry: Any) -> str:
 def _child(node: Any, key: str | int) -> Any:
     if isinstance(node, list) and isinstance(key, int):
         return node[key] if key < len(node) else None
-    return node.get(key) if isinstance(node, dict) else None
+    if not isinstance(node, dict):
+        return None
+    return node[key] if key in node else next((value for name, value in node.items() if str(name) == key), None)
 
 
 def _copied(node: Any) -> Any:
@@ -150,7 +159,10 @@ def _with(node: Any, keys: Sequence[str], value: Any, address: str) -> Any:
             _with(entry, keys[1:], value, address) if name == keys[0] else entry
             for name, entry in zip(names, node, strict=True)
         ]
-    if node is not None and not isinstance(node, dict):
+    if isinstance(node, dict):  # a key such as user.age has dots of its own
+        dotted = [size for size in range(2, len(keys) + 1) if ".".join(keys[:size]) in node]
+        keys = [".".join(keys[: dotted[0]]), *keys[dotted[0] :]] if dotted else keys
+    elif node is not None:
         raise ShortlistError(f"{address}: {node!r:.60} has no option {keys[0]!r}; set the whole value")
     return {**(node or {}), keys[0]: _with(_child(node, keys[0]), keys[1:], value, address)}
 

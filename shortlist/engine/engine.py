@@ -1,6 +1,7 @@
 """A fitted pipeline, as its users hold it."""
 
 import os
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
@@ -8,14 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from shortlist.data.ids import Id
+from shortlist.data.ids import Id, canonical, each
 from shortlist.engine.batches import Batches
-from shortlist.engine.mixer import Lists
-from shortlist.engine.pipeline import Pipeline
-from shortlist.engine.request import Request
+from shortlist.engine.document import Document, Source
+from shortlist.engine.explaining import Explanation
+from shortlist.engine.fitting import fit_model
+from shortlist.engine.model import Model
+from shortlist.engine.recorder import Recorder
+from shortlist.engine.request import Request, batch_of
 from shortlist.engine.result import Result
-from shortlist.engine.saving import save_pipeline
-from shortlist.errors import ShortlistError, counted
+from shortlist.engine.saving import save_model
+from shortlist.engine.sources import given_tables
+from shortlist.errors import ShortlistError, counted, nearest
 from shortlist.workers import Workers
 
 if TYPE_CHECKING:
@@ -29,22 +34,41 @@ Time = date | str | float
 class Engine:
     """Made by `shortlist.fit` or `shortlist.load`. Any number of threads may share one."""
 
-    def __init__(self, pipeline: Pipeline, workers: Workers) -> None:
-        self._pipeline, self._workers = pipeline, workers
+    def __init__(self, model: Model, workers: Workers) -> None:
+        self._model, self._workers = model, workers
 
     @property
     def report(self) -> list[str]:
         """What the fit read, skipped and could not match."""
-        return list(self._pipeline.data.report)
+        return self._model.data.report + self._model.review
+
+    @property
+    def scenes(self) -> list[str]:
+        return [name for name in self._model.config.scenes if name is not None]
+
+    @property
+    def users(self) -> list[Id]:
+        """Those that the model knows, sorted."""
+        return list(self._model.data.users.array.tolist())
+
+    @property
+    def items(self) -> list[Id]:
+        """The catalogue, sorted."""
+        return list(self._model.data.items.array[self._model.data.catalogue].tolist())
+
+    @property
+    def attributes(self) -> list[str]:
+        """The names of the items' attributes."""
+        return list(self._model.data.item_attributes.columns)
 
     def was_fitted_on(self, file: str | os.PathLike[str]) -> bool:
         """Whether one of the fit's tables was read from this path."""
         from shortlist.data.files import fingerprint
 
-        return fingerprint(Path(file)) in self._pipeline.data.files
+        return fingerprint(Path(file)) in self._model.data.files
 
     def __repr__(self) -> str:
-        data, names = self._pipeline.data, ", ".join(stage.name for stage in self._pipeline.config.recall)
+        data, names = self._model.data, ", ".join(step.name for step in self._model.config.scenes[None].recall)
         return f"<Engine: {names}; {counted(len(data.users), 'user')}, {counted(int(data.catalogue.sum()), 'item')}>"
 
     def recommend(
@@ -54,6 +78,7 @@ class Engine:
         *,
         history: History | None = None,
         item: Items | None = None,
+        scene: str | None = None,
         context: Mapping[str, Any] | None = None,
         exclude: Items | None = None,
         only: Items | None = None,
@@ -66,26 +91,42 @@ class Engine:
             user: Whose list it is. An unknown user, or none, is an ordinary visitor.
             n: How many items to return.
             history: A session, oldest first, which is appended to the user's events: ids, or dicts of `item`
-                and any of `time`, `rating` and `weight`.
+                and any of `time`, `rating`, `weight` and `event`.
             item: An item page or a cart. Recall starts from these items alone, and never returns them.
+            scene: The name of one of the config's `scenes`. The default is its top level.
             context: Facts about the request, for the stages that read them.
             exclude: Items to leave out.
             only: The items to choose from. They are all candidates, so this re-ranks a search page.
             offset: How many items of the list to skip, for a later page.
             now: The time of the request. The default is the clock's.
         """
-        pipeline = self._pipeline
-        request = Request(pipeline.data, pipeline.config.depth, n, offset, history, item, context, exclude, only, now)
-        code = pipeline.data.users.code(user)
-        lists = pipeline.run(request.batch(np.array((code,), np.int32)), request)
-        notes = request.notes
-        if code < 0 and user is not None:
-            notes.append(f"user: {user!r} is unknown, and was served as a visitor")
-        if lists.constraints:
-            notes += lists.unhonoured()
-        if len(lists.picks) < n:
-            notes.append(_why_short(lists, request))
-        return Result(lists, request, notes)
+        model = self._model
+        request = Request(model.config, model.data, n, offset, scene, history, item, context, exclude, only, now)
+        return self._answer(user, request)
+
+    def recommend_page(
+        self, scenes: Sequence[str], user: Id | None = None, n: int | Mapping[str, int] = 10, **arguments: Any
+    ) -> dict[str, Result]:
+        """A shelf for each scene, with no item twice: the earlier shelf keeps it.
+
+        `n` may be a dict with a length for each scene. The other arguments are `recommend`'s.
+        """
+        if len(set(names := each(scenes))) < len(names):
+            raise ShortlistError("scenes: a page has each scene once")
+        arguments, shelves = settled(arguments, "scene"), {}
+        shown = arguments.pop("exclude", None) or []
+        for scene in names:
+            length = n.get(scene, 10) if isinstance(n, Mapping) else n
+            shelves[scene] = self.recommend(user, length, scene=scene, exclude=shown, **arguments)
+            shown = shown + shelves[scene].items
+        return shelves
+
+    def explain(self, user: Id | None = None, n: int = 10, **arguments: Any) -> Explanation:
+        """Answer as `recommend` does, and keep what each stage did."""
+        recorder, request = Recorder(), Request(self._model.config, self._model.data, n, **settled(arguments))
+        result = self._answer(user, request, recorder)
+        recorder.finish()
+        return Explanation(result, request, recorder)
 
     def recommend_batch(self, users: Items | None = None, n: int = 10, **arguments: Any) -> "pd.DataFrame":
         """The lists of these users, or of everyone, in the columns user, item, rank (from 1) and score.
@@ -99,39 +140,71 @@ class Engine:
         users: Items | None = None,
         n: int = 10,
         *,
+        requests: Any = None,
         sources: bool = False,
         attributes: Sequence[str] = (),
-        history: History | None = None,
-        item: Items | None = None,
-        context: Mapping[str, Any] | None = None,
-        exclude: Items | None = None,
-        only: Items | None = None,
-        offset: int = 0,
-        now: Time | None = None,
+        **arguments: Any,
     ) -> Batches:
         """The same lists as Arrow record batches, computed as they are read.
 
-        `sources` and the item `attributes` become further columns. The other arguments are `recommend`'s,
-        and hold for every user.
+        Args:
+            users: Whose lists to make. The default is everyone's.
+            n: How many items each has.
+            requests: In place of `users`, a DataFrame or a file with a request a row. Its columns are arguments of
+                `recommend`, and `context.NAME`. The lists then have a column `request`, the row's number from 0.
+            sources: Whether to add each item's sources as a column.
+            attributes: Item attributes to add as columns.
+            arguments: The other arguments of `recommend`, for every request.
         """
-        pipeline = self._pipeline
-        request = Request(pipeline.data, pipeline.config.depth, n, offset, history, item, context, exclude, only, now)
-        return Batches(pipeline, request, users, sources, attributes, self._workers)
+        return Batches(self._model, users, requests, settled(arguments) | {"n": n}, sources, attributes, self._workers)
+
+    def reconfigure(
+        self,
+        config: Source | None = None,
+        *,
+        overrides: Mapping[str, Any] | None = None,
+        events: Any = None,
+        items: Any = None,
+        users: Any = None,
+    ) -> "Engine":
+        """A new engine for a changed config, which fits only the stages whose options changed.
+
+        The data is not read again unless `data` is written differently or a table is given. The files that filters
+        and rules name are. Without a config, `overrides` change this engine's own, and no file is needed.
+        """
+        document = Document.read(self._model.config.content if config is None else config, overrides)
+        tables = given_tables(events=events, items=items, users=users)
+        with self._workers.active():
+            return Engine(fit_model(document, tables, self._model, reread=config is not None), self._workers)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a folder. One that is there already is replaced whole, or not at all."""
         try:
-            save_pipeline(self._pipeline, Path(path))
+            save_model(self._model, Path(path))
         except OSError as error:
             raise ShortlistError(f"could not save to {path}: {error.strerror or error}") from error
 
+    def _answer(self, user: Any, request: Request, recorder: Recorder | None = None) -> Result:
+        user, board = canonical(user), self._model.scenes[request.scene]
+        code, requests = request.data.users.code(user), [request]
+        if code < 0 and user is not None:
+            request.notes.append(f"user: {user!r} is unknown, and was served as a visitor")
+        batch = batch_of(requests, np.array((code,), np.int32), (user,))
+        off = board.off(batch, 0)
+        pipeline = recorder.watch(board, off, batch) if recorder else board.pipeline(off)
+        return Result(pipeline.run(batch, requests), request)
 
-def _why_short(lists: Lists, request: Request) -> str:
-    found, wanted = len(lists.candidates.items), request.offset + request.n
-    short = f"the list has {len(lists.picks):,} of {counted(request.n, 'item')}"
-    if found >= wanted:
-        return f"{short}: the mix rules held back the other candidates"
-    return (
-        f"{short}: recall found only {found:,} that the filters allow; if the catalogue has more, raise a `limit` "
-        "or add a catalogue-wide recaller such as `popular`"
-    )
+
+def settled(arguments: dict[str, Any], *taken: str) -> dict[str, Any]:
+    """The keyword arguments of `recommend`, fit to be used for several lists: the clock is read, and iterators too."""
+    known = [name for name in Engine.recommend.__kwdefaults__ or () if name not in taken]
+    for name in arguments.keys() - known:
+        raise TypeError(
+            f"unexpected argument {name!r}; {nearest(name, [*known, 'users'] if name == 'user' else known)}"
+        )
+    lists = {
+        name: each(value)
+        for name in ("history", "item", "exclude", "only")
+        if (value := arguments.get(name)) is not None
+    }
+    return arguments | lists | {"now": time.time() if arguments.get("now") is None else arguments["now"]}

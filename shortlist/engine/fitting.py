@@ -1,89 +1,108 @@
-"""The two ways to an engine: fit a config, or load a saved model."""
+"""From a config to a model, fitting only what an earlier model does not have."""
 
-import os
-from collections.abc import Collection, Mapping
-from pathlib import Path
+import json
+import logging
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from shortlist.data.ids import each
-from shortlist.engine.config import parse_config, parse_data, report_problems
-from shortlist.engine.document import Document, Source
-from shortlist.engine.engine import Engine
-from shortlist.engine.pipeline import Pipeline, upstream
-from shortlist.engine.saving import load_pipeline
-from shortlist.engine.state import freeze
+import numpy as np
+
+from shortlist.data.conditions import Reference
+from shortlist.data.data import Data
+from shortlist.engine.config import parse_config
+from shortlist.engine.document import Document
+from shortlist.engine.model import Model
+from shortlist.engine.sources import Origin, parse_data
+from shortlist.engine.state import encode, freeze
+from shortlist.engine.steps import Config, Scene, Step
+from shortlist.engine.switches import switch_problems
+from shortlist.engine.validation import report_problems
 from shortlist.errors import ShortlistError
 from shortlist.stages import Ranker
-from shortlist.workers import Progress, Workers
 
 
-def fit(
-    config: Source,
-    *,
-    events: Any = None,
-    items: Any = None,
-    users: Any = None,
-    overrides: Mapping[str, Any] | None = None,
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> Engine:
-    """Read the data of a config and fit its stages.
-
-    Args:
-        config: The path of a YAML file, or the same as a dict.
-        events: A DataFrame, a path or a table's options, in place of the config's events or `dataset`.
-        items: The same for the catalogue.
-        users: The same for the users' attributes.
-        overrides: Options by their address, such as {"recall.item_cf.neighbors": 50}.
-        threads: For fitting and for batches. The default is every core that the process may use.
-        progress: Called on long work with the job's name, the steps done and their total.
-    """
-    from shortlist.data.loading import load_data  # serving needs none of the readers
-
-    workers, document = Workers(threads, progress), Document.read(config)
-    for address, value in (overrides or {}).items():
-        document.override(address, value)
-    tables = {"events": events, "items": items, "users": users}
-    sources = parse_data(document, {name: _from_here(table) for name, table in tables.items() if table is not None})
-    parsed = parse_config(document)
-    assert sources is not None
-    with workers.active():
-        data = load_data(sources, document.base, parsed.seed)
-        for _, location, stage in parsed.stages():
-            report_problems(document, location, stage.check(data))
-        document.raise_problems()
-        states = {}
-        for address, _, stage in parsed.stages():
-            try:
-                state = stage.fit(data, upstream(parsed)) if isinstance(stage, Ranker) else stage.fit(data)
-            except ShortlistError as error:
-                raise ShortlistError(f"{address}: {error}") from error
-            states[address] = freeze(state)
-    return Engine(Pipeline(parsed, data, states), workers)
+def fit_model(
+    document: Document, tables: Mapping[str, Any], earlier: Model | None = None, reread: bool = True
+) -> Model:
+    """Unless they are to be `reread`, the files that unchanged stages name are not needed."""
+    config, data, origin = prepare(document, tables, earlier)
+    known = {}
+    if earlier and data.events is earlier.data.events:
+        known = {
+            _key(step, scene): earlier.states[step.address]
+            for step, scene in earlier.config.steps()
+            if not (reread and getattr(step.stage, "path", None))
+        }
+    states, review = {}, []
+    for step, scene in config.steps():
+        if (key := _key(step, scene)) not in known:
+            known[key] = fit_step(step, scene, data)
+        states[step.address] = known[key]
+        review += review_step(step, scene, known[key], data)
+    for finding in review:
+        logging.getLogger("shortlist").warning("%s", finding)
+    return Model(config, data, states, origin, review)
 
 
-def load(
-    path: str | os.PathLike[str],
-    *,
-    allow: Collection[str] = (),
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> Engine:
-    """Open a model that `Engine.save` wrote.
+def prepare(document: Document, tables: Mapping[str, Any], earlier: Model | None) -> tuple[Config, Data, Origin]:
+    """Validate a config, read its data unless an earlier model has it, and check the one against the other."""
+    origin, sources = Origin.of(document, tables), None
+    same_section = earlier and origin.section is not None and origin.section == earlier.origin.section
+    if earlier and not tables and (same_section or "data" not in document.content):
+        origin = earlier.origin
+    elif earlier and (lost := [name for name in earlier.origin.replaced if name not in tables]):
+        raise ShortlistError(f"the data has to be read again, so pass `{lost[0]}=` as the first fit did")
+    else:
+        sources = parse_data(document, tables)
+    config = parse_config(document)
+    if sources:
+        from shortlist.data.loading import load_data  # serving needs none of the readers
 
-    Args:
-        path: Its folder.
-        allow: The modules or packages that may be imported for stages whose type is `module:Class`.
-            Installed entry points need no leave.
-        threads: For batches. The default is every core that the process may use.
-        progress: Called during batches, as for `fit`.
-    """
-    return Engine(load_pipeline(Path(path), each(allow)), Workers(threads, progress))
+        data = load_data(sources, document.base, config.seed)
+        data = earlier.data if earlier and _summary(data) == _summary(earlier.data) else data
+    else:
+        assert earlier is not None
+        data = earlier.data if config.seed == earlier.data.seed else earlier.data.reseeded(config.seed)
+    for location, step in {step.location: step for step, _ in config.steps()}.items():
+        report_problems(document, location, step.stage.check(data))
+        report_problems(document, location, switch_problems(step.stage.when, data) if step.stage.when else ())
+    for name in config.defaults:
+        try:
+            data.kind_of(Reference.parse(name))
+        except ShortlistError as error:
+            document.report(("defaults", name), str(error))
+    document.raise_problems()
+    return config, data, origin
 
 
-def _from_here(table: Any) -> Any:
-    """A path that the caller gives starts from the working folder, not from the config's."""
-    if isinstance(table, dict) and "path" in table:
-        return table | {"path": _from_here(table["path"])}
-    is_relative = isinstance(table, str | os.PathLike) and not os.fspath(table).startswith(("$", "~"))
-    return Path(table).absolute() if is_relative else table
+def fit_step(step: Step[Any], scene: Scene, data: Data) -> Any:
+    try:
+        return freeze(step.stage.fit(data, scene.upstream) if isinstance(step.stage, Ranker) else step.stage.fit(data))
+    except ShortlistError as error:
+        raise error.at(step.address) from error
+
+
+def review_step(step: Step[Any], scene: Scene, state: Any, data: Data) -> list[str]:
+    findings = list(step.stage.review(state, data))
+    if isinstance(step.stage, Ranker):
+        findings += step.stage.review_names(scene.upstream)
+    return [f"{step.address}{option and '.'}{option}: {finding}" for option, finding in findings]
+
+
+def _key(step: Step[Any], scene: Scene) -> tuple[type, str]:
+    """All that a state depends on, apart from the data."""
+    options = step.stage.model_dump(mode="json", exclude=set(step.stage.serving_options))
+    return type(step.stage), json.dumps([options, repr(scene.upstream) * isinstance(step.stage, Ranker)])
+
+
+def _summary(data: Data) -> Any:
+    """Equal for equal data, wherever it was read from."""
+
+    def checksum(array: Any) -> str:
+        if isinstance(array, np.ndarray):
+            return f"{array.dtype} {zlib.crc32(np.ascontiguousarray(array).data)}"
+        return f"{array.type} {zlib.crc32(repr(array.to_pylist()).encode())}"
+
+    return encode(replace(data, report=[], files=[]), Data, checksum)

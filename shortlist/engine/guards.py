@@ -15,6 +15,7 @@ from shortlist.stages import (
     Floor,
     Gate,
     Mask,
+    Match,
     Pin,
     Ragged,
     Repel,
@@ -29,31 +30,33 @@ from shortlist.stages.constraints import MAX_POSITION
 
 def guarded(stage: Stage, address: str, width: int) -> Any:
     """The stage itself if it is built in, and else a stand-in with the same methods."""
-    return stage if is_built_in(stage) else _Guard(stage, address, width)
+    return stage if is_built_in(stage) else Guard(stage, address, width)
 
 
-class _Guard:
+class Guard:
     def __init__(self, stage: Any, address: str, width: int) -> None:
         self._stage, self._address, self._width = stage, address, width
 
     def recall(self, state: Any, batch: Batch, gate: Gate, limit: int) -> Ragged:
-        found = self._stage.recall(state, batch, gate, limit)
-        self._require(isinstance(found, Ragged), "`recall` must return a Ragged, as `gate.top(scores, limit)` does")
-        rows = self._rows(found, len(batch), self._width)
-        return gate.best(rows.scored(self._numbers(found.scores, len(rows.items), "scores")), limit)
+        return gate.best(self._ragged(self._stage.recall(state, batch, gate, limit), batch, "recall"), limit)
 
-    def nominate(self, state: Any, batch: Batch, gate: Gate) -> Rows | None:
+    def nominate(self, state: Any, batch: Batch, gate: Gate) -> Ragged | None:
         if (nominees := self._stage.nominate(state, batch, gate)) is None:
             return None
-        rows = self._rows(nominees, len(batch), self._width)
-        return gate.best(rows.scored(np.zeros(len(rows.items), np.float32)), int(rows.lengths.max()) or 1)
+        rows = self._ragged(nominees, batch, "nominate")
+        return gate.first(rows.frozen(), int(rows.lengths.max()), np.arange(len(batch)))
 
     def remove(self, state: Any, batch: Batch) -> Selection:
         removed = self._stage.remove(state, batch)
-        if not isinstance(removed, Mask):
-            return self._rows(removed, len(batch), self._width, repeats=True)
-        is_flags = isinstance(removed.flags, np.ndarray) and removed.flags.dtype == np.bool_
-        self._require(is_flags and removed.flags.shape == (self._width,), f"a Mask holds {self._width} booleans")
+        if isinstance(removed, Match):
+            return removed
+        if isinstance(removed, Rows):
+            return self._rows(removed, len(batch), self._width, "what `remove` returns", repeats=True)
+        flags = getattr(removed, "flags", None)
+        self._require(
+            isinstance(flags, np.ndarray) and flags.dtype == np.bool_ and flags.shape == (self._width,),
+            f"`remove` must return Rows, or Mask(flags) with an array of {self._width} flags of type bool",
+        )
         # The pipeline remembers a Mask by its identity, which says nothing if its flags can change.
         return Mask(removed.flags.copy()) if removed.flags.flags.writeable else removed
 
@@ -76,29 +79,37 @@ class _Guard:
                 factors = self._numbers(factors, size, "factors")
                 self._require(bool((factors > 0).all()), "factors must be positive")
                 return Scale(factors)
-            case Pin(preferences, positions):
-                return Pin(
-                    self._numbers(preferences, size, "preferences"),
-                    [self._whole(at, 1, "a position", MAX_POSITION) for at in positions],
-                )
+            case Pin(preferences, positions, by_score):
+                if positions is not None:
+                    positions = [self._whole(at, 1, "a position", MAX_POSITION) for at in positions]
+                    self._require(len(positions) > 0, "a Pin needs a position, or None for the top")
+                return Pin(self._numbers(preferences, size, "preferences"), positions, by_score)
             case Cap(groups, count, most, window, sliding, relax):
-                groups, most = self._rows(groups, size, self._whole(count, 0, "count")), self._whole(most, 0, "most")
-                return Cap(
-                    groups, count, most, None if window is None else self._whole(window, 1, "window"), sliding, relax
-                )
+                groups, most = self._groups(groups, size, count), self._whole(most, 0, "most")
+                return Cap(groups, count, most, self._window(window), sliding, relax)
             case Floor(members, least, window):
                 members = self._numbers(members, size, "members") > 0
                 return Floor(members, self._whole(least, 0, "least"), self._whole(window, 1, "window"))
-            case Repel(groups, count, penalty, window):
+            case Repel(groups, count, penalty, window, mmr):
                 self._require(0 <= penalty <= 1, "a penalty lies between 0 and 1")
-                groups = self._rows(groups, size, self._whole(count, 0, "count"))
-                return Repel(groups, count, penalty, self._whole(window, 1, "window"))
+                return Repel(self._groups(groups, size, count), count, penalty, self._window(window), mmr)
         raise ShortlistError(f"{self._address}: {constraint!r:.60} is not a Scale, Pin, Cap, Floor or Repel")
 
-    def _rows(self, rows: Any, count: int, width: int, repeats: bool = False) -> Rows:
-        self._require(isinstance(rows, Rows), f"expected Rows, not {type(rows).__name__}")
+    def _window(self, window: Any) -> int | None:
+        return None if window is None else self._whole(window, 1, "window")
+
+    def _groups(self, groups: Any, size: int, count: Any) -> Rows:
+        return self._rows(groups, size, self._whole(count, 0, "count"), "`groups`")
+
+    def _ragged(self, found: Any, batch: Batch, method: str) -> Ragged:
+        self._require(isinstance(found, Ragged), f"`{method}` must return a Ragged, as `gate.top(scores, limit)` does")
+        rows = self._rows(found, len(batch), self._width, f"what `{method}` returns")
+        return rows.scored(self._numbers(found.scores, len(rows.items), "scores"))
+
+    def _rows(self, rows: Any, count: int, width: int, what: str, repeats: bool = False) -> Rows:
+        self._require(isinstance(rows, Rows), f"{what} must be Rows(offsets, codes), not {type(rows).__name__}")
         offsets, items = np.array(rows.offsets, np.int64), np.asarray(rows.items)
-        self._require(offsets.shape == (count + 1,) and items.ndim == 1, f"expected {count} rows")
+        self._require(offsets.shape == (count + 1,) and items.ndim == 1, f"{what} must have {count} rows")
         ascending = offsets[0] == 0 and offsets[-1] == len(items) and (np.diff(offsets) >= 0).all()
         self._require(bool(ascending), "offsets must ascend from 0 to the number of items")
         in_range = len(items) == 0 or (items.dtype.kind in "iu" and items.min() >= 0 and items.max() < width)

@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from shortlist.engine.steps import Step
 from shortlist.kernels import constraints as layout
 from shortlist.kernels import slots
 from shortlist.kernels.arrays import Bytes, Codes, Offsets, scratch
 from shortlist.kernels.pool import NOMINATED
-from shortlist.stages import Candidates, Cap, Constraint, Floor, Pin, Scale
+from shortlist.stages import Candidates, Cap, Constraint, Floor, Pin, Rule, Scale
+
+Constraints = Sequence[tuple[Step[Rule], Constraint]]
+"""Each with the rule that asks for it."""
 
 _WHOLE_LIST = 2**40
 _NO_CONSTRAINTS = (
@@ -36,8 +40,7 @@ class Lists:
     picks: Offsets
     """Positions in the candidates."""
     candidates: Candidates
-    constraints: Sequence[tuple[str, Constraint]]
-    """Each with the name of its rule."""
+    constraints: Constraints
     verdicts: Codes
     """For each candidate, the constraint that placed or last blocked it, or -1."""
     outcomes: Bytes
@@ -49,7 +52,7 @@ class Lists:
         found = ~np.isnan(self.candidates.found[:, self.picks].T)
         return [
             [name for name, tier, has in zip(names, tiers, row, strict=True) if has and tier != NOMINATED]
-            + ([self.constraints[verdict][0]] if verdict >= 0 else [])
+            + ([self.constraints[verdict][0].name] if verdict >= 0 else [])
             for row, verdict in zip(found.tolist(), self.verdicts[self.picks].tolist(), strict=True)
         ]
 
@@ -58,14 +61,14 @@ class Lists:
         if not np.count_nonzero(self.outcomes):
             return {}
         return {
-            f"mix.{name}: {text}": count
-            for (name, _), outcomes in zip(self.constraints, self.outcomes.T, strict=True)
+            f"{rule.address}: {text}": count
+            for (rule, _), outcomes in zip(self.constraints, self.outcomes.T, strict=True)
             for flag, text in _OUTCOMES.items()
             if (count := int(np.count_nonzero(outcomes & flag)))
         }
 
 
-def mix(candidates: Candidates, constraints: Sequence[tuple[str, Constraint]], offset: int, n: int) -> Lists:
+def mix(candidates: Candidates, constraints: Constraints, offset: int, n: int) -> Lists:
     packed, groups = _pack(constraints) if constraints else (_NO_CONSTRAINTS, 0)
     offsets, picks, verdicts, outcomes = slots.fill_slots(
         candidates.offsets,
@@ -80,7 +83,7 @@ def mix(candidates: Candidates, constraints: Sequence[tuple[str, Constraint]], o
     return Lists(offsets, picks, candidates, constraints, verdicts, outcomes)
 
 
-def _pack(constraints: Sequence[tuple[str, Constraint]]) -> tuple[layout.Constraints, int]:
+def _pack(constraints: Constraints) -> tuple[layout.Constraints, int]:
     """Lay the constraints out as the kernel reads them, and count their groups."""
     table: list[float] = []
     numbers: list[Any] = [_NO_CONSTRAINTS[1]]
@@ -99,7 +102,7 @@ def _pack(constraints: Sequence[tuple[str, Constraint]]) -> tuple[layout.Constra
                 codes_at + len(codes[-1]),
                 counts_at + constraint.count,
             )
-        if isinstance(constraint, Pin):
+        if isinstance(constraint, Pin) and constraint.positions:
             codes.append(np.array(constraint.positions, np.int32))
             codes_at += len(codes[-1])
     rows = np.array(table, np.float64).reshape(len(constraints), -1)
@@ -111,13 +114,22 @@ def _settings(constraint: Constraint) -> tuple[int, float, int, bool, bool]:
     if isinstance(constraint, Scale):
         return layout.SCALE, 0, 0, False, False
     if isinstance(constraint, Pin):
-        return layout.PIN, len(constraint.positions), 0, False, False
+        return (
+            layout.PIN_BY_SCORE if constraint.by_score else layout.PIN,
+            len(constraint.positions or ()),
+            0,
+            False,
+            False,
+        )
     if isinstance(constraint, Floor):
         return layout.FLOOR, constraint.least, constraint.window, False, False
     if isinstance(constraint, Cap):
         sliding = constraint.sliding and constraint.window is not None
         return layout.CAP, constraint.most, constraint.window or _WHOLE_LIST, sliding, constraint.relax
-    return layout.REPEL, constraint.penalty, constraint.window + 1, True, False
+    window = (constraint.window or _WHOLE_LIST) + 1
+    if constraint.mmr:
+        return layout.MMR, (1 - constraint.penalty) / max(constraint.penalty, 1e-4), window, True, False
+    return layout.REPEL, constraint.penalty, window, True, False
 
 
 def _numbers(constraint: Scale | Pin | Floor) -> Any:

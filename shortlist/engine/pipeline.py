@@ -1,110 +1,108 @@
 """The pipeline: recall, filter, rank, mix."""
 
-from collections.abc import Mapping
-from functools import lru_cache, reduce
+from collections.abc import Callable, Collection
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
 
-from shortlist.data.data import Data
-from shortlist.engine.config import Config
-from shortlist.engine.guards import guarded
 from shortlist.engine.mixer import Lists, mix
-from shortlist.engine.request import Request
+from shortlist.engine.request import Request, closed_by
+from shortlist.engine.steps import Scene, Step
+from shortlist.errors import ShortlistError
 from shortlist.kernels.arrays import Flags, Scores, frozen, scratch
 from shortlist.kernels.pool import FALLBACK, MAIN, NOMINATED, pool_lists
-from shortlist.stages import Batch, Candidates, Gate, Mask, Ragged, Rows, Signal, Signals, Upstream
+from shortlist.stages import Batch, Candidates, Gate, Mask, Match, Ragged, Rows, Signal, Signals
+
+Runner = Callable[[Step[Any]], tuple[Any, Any]]
+"""Gives what to call for a step, and the state to pass to it."""
 
 _NO_SCORES = np.empty(0, np.float32)
 
 
-def upstream(config: Config) -> Upstream:
-    """Signals come in the order in which candidates are pooled: main recallers, fallbacks, then `rank.signals`."""
-    recallers = sorted(config.recall, key=lambda recaller: recaller.fallback)
-    names = [stage.name for stage in (*recallers, *config.signals)]
-    return Upstream(names, [recaller.name for recaller in recallers if recaller.fallback])
-
-
 class Pipeline:
-    """A config's stages, each beside its fitted state. Nothing in it changes, so any number of threads may run it."""
+    """The steps of a scene that are switched on. Nothing in it changes, so any number of threads may run it."""
 
-    def __init__(self, config: Config, data: Data, states: Mapping[str, Any]) -> None:
-        self.config, self.data, self.states = config, data, states
-        steps = {
-            id(stage): (guarded(stage, address, len(data.items)), states[address])
-            for address, _, stage in config.stages()
-        }
-        recallers = sorted(config.recall, key=lambda recaller: recaller.fallback)
-        self._recallers = [(*steps[id(stage)], stage.limit) for stage in recallers]
-        self._filters = [steps[id(stage)] for stage in config.filter]
+    def __init__(self, scene: Scene, off: Collection[Step[Any]], catalogue: Flags, runner: Runner) -> None:
+        recallers = [step for step in scene.recall if step not in off]
+        self._recallers = [(*runner(step), step.stage.limit) for step in recallers]
+        self._sources = [step.name for step in recallers]
+        self._tiers = bytes(FALLBACK if step.stage.fallback else MAIN for step in recallers)
+        self._filters = [(step, *runner(step)) for step in scene.filter if step not in off]
+        self._open_to_all = lru_cache(maxsize=2)(partial(_without, catalogue))
+        self._signal_names = names = scene.upstream.signals
+        self._signal_rows = [names.index(name) for name in self._sources]
         self._scorers = [
-            (row, *steps[id(stage)])
-            for row, stage in enumerate((*recallers, *config.signals))
-            if isinstance(stage, Signal)
+            (names.index(step.name), *runner(step))
+            for step in (*scene.recall, *scene.signals)
+            if isinstance(step.stage, Signal) and step not in off
         ]
-        self._ranker = steps[id(config.rank)]
-        self._rules = [(stage.name, *steps[id(stage)]) for stage in config.mix]
-        self._signal_names = upstream(config).signals
-        self._sources = [stage.name for stage in recallers]
-        self._tiers = bytes(FALLBACK if stage.fallback else MAIN for stage in recallers)
-        self._open_to_all = lru_cache(maxsize=16)(self._without)
+        self._ranker = runner(scene.rank)
+        self._rules = [(step, *runner(step)) for step in scene.mix if step not in off]
 
-    def run(self, batch: Batch, request: Request) -> Lists:
-        """Filters come first, because a recaller returns the best of the items that they allow."""
-        gate = self._filter(batch, request)
-        candidates = self._recall(batch, request, gate)
+    def run(self, batch: Batch, requests: list[Request]) -> Lists:
+        """Filters come first, because a recaller returns the best of the items that they allow.
+
+        The requests, one for each row, have the same `shape`.
+        """
+        gate = self._filter(batch, requests)
+        candidates = self._recall(batch, requests[0], gate)
         candidates.scores = self._rank(batch, candidates)
         constraints = [
-            (name, constraint)
-            for name, rule, state in self._rules
+            (step, constraint)
+            for step, rule, state in self._rules
             for constraint in rule.constrain(state, batch, candidates)
         ]
-        return mix(candidates, constraints, request.offset, request.n)
+        return mix(candidates, constraints, requests[0].offset, requests[0].n)
 
-    def _filter(self, batch: Batch, request: Request) -> Gate:
-        masks, closed = [], request.closed(len(batch.user))
-        for stage, state in self._filters:
-            removed = stage.remove(state, batch)
+    def _filter(self, batch: Batch, requests: list[Request]) -> Gate:
+        masks, closed, barred = [], closed_by(requests, batch), None
+        for step, stage, state in self._filters:
+            try:
+                removed = stage.remove(state, batch)
+            except ShortlistError as error:
+                raise error.at(step.address) from None
             if isinstance(removed, Mask):
                 masks.append(removed)
+            elif isinstance(removed, Match):
+                barred = removed if barred is None else barred | removed
             else:
                 closed = removed if closed is None else closed.followed_by(removed)
         mask = self._open_to_all(*masks)
-        if request.only is not None:
-            allowed, mask = mask[request.only], np.zeros(len(mask), np.bool_)
-            mask[request.only] = allowed
+        if (only := requests[0].only) is not None:
+            allowed, mask = mask[only], np.zeros(len(mask), np.bool_)
+            mask[only] = allowed
             frozen(mask)
-        return Gate(mask, Rows.empty(len(batch.user)) if closed is None else closed)
-
-    def _without(self, *masks: Mask) -> Flags:
-        return frozen(reduce(lambda flags, mask: flags & ~mask.flags, masks, self.data.catalogue))
+        return Gate(mask, Rows.empty(len(requests)) if closed is None else closed, barred)
 
     def _recall(self, batch: Batch, request: Request, gate: Gate) -> Candidates:
-        lists = [stage.recall(state, batch, gate, limit or request.depth) for stage, state, limit in self._recallers]
-        sources, tiers = self._sources, self._tiers
-        if request.only is not None:
-            offered = Ragged.single(request.only.copy(), np.ones(len(request.only), np.float32))
-            lists.append(gate.first(offered.frozen(), len(request.only)))
-            sources, tiers = [*sources, "only"], tiers + tiers[-1:]
-        for name, rule, state in self._rules:
+        lists = [stage.recall(state, batch, gate, limit or batch.depth) for stage, state, limit in self._recallers]
+        sources, finders, tiers = self._sources, list[object](self._sources), self._tiers
+        if request.only is not None or not lists:
+            only = np.array(() if request.only is None else request.only, np.int32)
+            lists.append(gate.first(Ragged.single(only, np.ones(len(only), np.float32)).frozen(), len(only)))
+            sources, finders, tiers = [*sources, "only"], [*finders, None], tiers + (tiers[-1:] or bytes([MAIN]))
+        for step, rule, state in self._rules:
             if (nominees := rule.nominate(state, batch, gate)) is not None:
-                lists.append(nominees.scored(np.zeros(len(nominees.items), np.float32)))
-                sources, tiers = [*sources, name], tiers + bytes([NOMINATED])
-        matrix: Any = (
-            lists[0].matrix
-            if len(lists) == 1
-            else tuple(map(np.concatenate, zip(*[found.matrix for found in lists], strict=True)))
-        )
+                lists.append(nominees)
+                sources, finders, tiers = [*sources, step.name], [*finders, step.stage], tiers + bytes([NOMINATED])
+        matrix: Any = lists[0].matrix
+        if len(lists) > 1:
+            matrix = tuple(map(np.concatenate, zip(*[found.matrix for found in lists], strict=True)))
         offsets, items, item_tiers, found = pool_lists(matrix, np.frombuffer(tiers, np.uint8), scratch(len(gate.mask)))
-        return Candidates(offsets, items, item_tiers, sources, tiers, found, _NO_SCORES)
+        return Candidates(offsets, items, item_tiers, sources, tiers, finders, found, _NO_SCORES)
 
     def _rank(self, batch: Batch, candidates: Candidates) -> Scores:
-        values = candidates.found[: len(self._recallers)]
-        if self._scorers:
-            values = np.empty((len(self._signal_names), len(candidates.items)), np.float32)
-            values[: len(self._recallers)] = candidates.found[: len(self._recallers)]
+        values, names = candidates.found[: len(self._recallers)], self._signal_names
+        if self._scorers or len(values) < len(names):
+            recalled, values = values, np.full((len(names), len(candidates.items)), np.nan, np.float32)
+            values[self._signal_rows] = recalled
             for row, stage, state in self._scorers:
                 values[row] = stage.score(state, batch, candidates)
         ranker, state = self._ranker
-        scores: Scores = ranker.rank(state, batch, candidates, Signals(self._signal_names, values))
+        scores: Scores = ranker.rank(state, batch, candidates, Signals(names, values))
         return scores
+
+
+def _without(catalogue: Flags, *masks: Mask) -> Flags:
+    return frozen(reduce(lambda flags, mask: flags & ~mask.flags, masks, catalogue))

@@ -13,14 +13,22 @@ ENTRY_POINT = "shortlist.stages"
 BUILT_IN = {
     "apriori": "shortlist.recallers.apriori:Apriori",
     "item_cf": "shortlist.recallers.item_cf:ItemCF",
+    "list": "shortlist.recallers.picks:Picks",
     "new_items": "shortlist.recallers.new_items:NewItems",
     "popular": "shortlist.recallers.popular:Popular",
     "user_cf": "shortlist.recallers.user_cf:UserCF",
     "blacklist": "shortlist.rules.blacklist:Blacklist",
+    "require": "shortlist.rules.require:Require",
     "seen": "shortlist.rules.seen:Seen",
+    "attribute": "shortlist.rankers.attribute:Attribute",
+    "freshness": "shortlist.rankers.freshness:Freshness",
     "weighted": "shortlist.rankers.weighted:Weighted",
+    "boost": "shortlist.rules.boost:Boost",
     "diversify": "shortlist.rules.diversify:Diversify",
+    "explore": "shortlist.rules.explore:Explore",
     "promote": "shortlist.rules.promote:Promote",
+    "quota": "shortlist.rules.quota:Quota",
+    "spread": "shortlist.rules.spread:Spread",
 }
 
 
@@ -44,6 +52,11 @@ def find_stage(name: str, kind: type[Stage], allowed: Collection[str] | None = N
     if lacking := found.__abstractmethods__:
         raise ShortlistError(f"{name} does not implement {', '.join(sorted(lacking))}")
     return found
+
+
+def known_stages() -> dict[str, type[Stage]]:
+    """The built-ins and the installed entry points."""
+    return {name: _import(path) for name, path in (_installed() | BUILT_IN).items()}
 
 
 def is_built_in(stage: Stage) -> bool:

@@ -2,83 +2,77 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from shortlist.data.data import Data
-from shortlist.data.ids import each
+from shortlist.data.ids import Id, each, is_blank
 from shortlist.data.times import moment
 from shortlist.engine.config import MAX_LENGTH
+from shortlist.engine.steps import Config
 from shortlist.errors import ShortlistError, nearest, some
 from shortlist.kernels.arrays import Codes
 from shortlist.stages import Batch, Events, Rows
 
-_EVENT_KEYS = ("item", "time", "rating", "weight")
+_EVENT_KEYS = ("item", "time", "rating", "weight", "event")
+_NO_ITEMS = np.empty(0, np.int32)
 
 
 class Request:
-    """All that a call says apart from its users."""
+    """All that a call says apart from its user."""
 
-    __slots__ = ("context", "data", "depth", "exclude", "item", "n", "notes", "now", "offset", "only", "session")
+    __slots__ = (
+        *("config", "context", "data", "depth", "exclude", "item", "n", "notes"),
+        *("now", "offset", "only", "scene", "session"),
+    )
 
     def __init__(
         self,
+        config: Config,
         data: Data,
-        depth: int,
-        n: int,
-        offset: int,
-        history: Any,
-        item: Any,
-        context: Any,
-        exclude: Any,
-        only: Any,
-        now: Any,
+        n: Any = 10,
+        offset: Any = 0,
+        scene: Any = None,
+        history: Any = None,
+        item: Any = None,
+        context: Any = None,
+        exclude: Any = None,
+        only: Any = None,
+        now: Any = None,
     ) -> None:
-        self.data = data
+        self.config, self.data, self.depth = config, data, config.depth
         self.notes: list[str] = []
         self.n, self.offset = _whole("n", n, 1), _whole("offset", offset, 0)
-        self.depth = depth
-        if self.offset + self.n > depth:
+        if self.offset + self.n > config.depth:
             self.depth = self.offset + self.n
             self.notes.append(
-                f"offset + n is past the depth of {depth:,}, so the order may differ from a shorter list's"
+                f"offset + n is past the depth of {config.depth:,}, so the order may differ from a shorter list's"
             )
+        self.scene = None if scene is None else str(scene)
+        if self.scene not in config.scenes:
+            raise ShortlistError(f"there is no scene {scene!r}; {nearest(scene, filter(None, config.scenes))}")
         if context is not None and not isinstance(context, Mapping):
             raise ShortlistError(f"context is a dict, not {type(context).__name__}")
         self.context = context or {}
         self.now = time.time() if now is None else moment(now, "now")
         self.session = None if history is None else self._session(each(history))
         self.item = self._known("item", page) if item is not None and (page := each(item)) else None
-        self.exclude = None if exclude is None else self._known("exclude", each(exclude))
+        self.exclude = _NO_ITEMS if exclude is None else self._known("exclude", each(exclude))
         self.only = None if only is None else self._known("only", each(only))
 
-    def batch(self, users: Codes) -> Batch:
-        data, fitted = self.data, users
-        events = data.events.take(users)
-        if self.session is not None:
-            events = events.then(self.session)
-        if self.item is not None:
-            pages = Rows.tiled(self.item, len(users))
-            seeds, fitted = Events(pages.offsets, pages.items), np.full_like(users, -1)
-        elif self.session is not None:
-            seeds, fitted = events.liked(len(data.items)), np.full_like(users, -1)
-        else:
-            seeds = events if data.seeds is data.events else data.seeds.take(users)
-        return Batch(users, fitted, events, seeds, [self.context] * len(users), self.now)
-
-    def closed(self, rows: int) -> Rows | None:
-        """What the call itself rules out: `exclude`, and the items of the page."""
-        if self.exclude is None and self.item is None:
-            return None
-        return Rows.tiled(np.concatenate([codes for codes in (self.exclude, self.item) if codes is not None]), rows)
+    @property
+    def shape(self) -> Hashable:
+        """What requests must have in common to run as one batch."""
+        only = None if self.only is None else self.only.tobytes()
+        return self.scene, self.n, self.offset, self.now, only, self.item is None, self.session is None
 
     def _codes(self, argument: str, ids: list[Any]) -> Codes:
         try:
             codes = self.data.items.codes(ids)
         except ShortlistError as error:
-            raise ShortlistError(f"{argument}: {error}") from None
+            raise error.at(argument) from None
         if unknown := [value for value, code in zip(ids, codes.tolist(), strict=True) if code < 0]:
             self.notes.append(f"{argument}: passed over unknown {some(unknown)}")
         return codes
@@ -88,23 +82,60 @@ class Request:
 
     def _session(self, history: list[Any]) -> Events | None:
         """An event that gives no time is happening now."""
-        size, ids = len(history), list(history)
+        size, ids, interest = len(history), list(history), self.data.interest
         times, ratings, weights = np.full(size, self.now), np.full(size, np.nan, np.float32), np.ones(size, np.float32)
-        for index, event in enumerate(history):
-            if isinstance(event, dict):
-                for key in event.keys() - _EVENT_KEYS:
-                    raise ShortlistError(f"history: an event has no key {key!r}; {nearest(key, _EVENT_KEYS)}")
-                if "item" not in event:
-                    raise ShortlistError(f"history: the event {event!r:.80} has no `item`")
-                ids[index] = event["item"]
-                ratings[index], weights[index] = _number(event, "rating", math.nan), _number(event, "weight", 1)
-                if event.get("time") is not None:
-                    times[index] = moment(event["time"], "history: time")
-        codes = self._codes("history", ids)
-        session = Events(np.array([0, size]), codes, times, ratings, weights)
+        kinds, liked = np.full(size, -1, np.int32), np.ones(size, np.bool_)
+        described = [(index, event) for index, event in enumerate(history) if isinstance(event, dict)]
+        for index, event in described:
+            keys = (*_EVENT_KEYS, *(key for key, _ in interest.subjects.values()))
+            for key in event.keys() - keys:
+                raise ShortlistError(f"history: an event has no key {key!r}; {nearest(key, keys)}")
+            if "item" not in event:
+                raise ShortlistError(f"history: the event {event!r:.80} has no `item`")
+            ids[index] = event["item"]
+            ratings[index], weights[index] = _number(event, "rating", math.nan), _number(event, "weight", 1)
+            if not is_blank(event.get("time")):
+                times[index] = moment(event["time"], "history: time")
+            if not is_blank(kind := event.get("event")):
+                kinds[index] = interest.kinds.code(kind)
+                if kinds[index] < 0:
+                    self.notes.append(f"history: passed over unknown kind of event {kind!r}")
+            liked[index] = interest.liked is None or interest.likes(event, self.now)
+        codes, weights = self._codes("history", ids), interest.weights(weights, kinds, liked) if described else weights
+        session = Events(np.array([0, size]), codes, times, ratings, weights, kinds)
         if (codes < 0).any():
             session = session.where(codes >= 0)
         return session if len(session.items) else None
+
+
+def batch_of(requests: list[Request], users: Codes, user_ids: Sequence[Id | None]) -> Batch:
+    """The requests, one for each user, have the same `shape`."""
+    first, fitted, pages = requests[0], users, None
+    data = first.data
+    events = data.events.take(users)
+    if first.session is not None:
+        sessions: Any = [request.session for request in requests]
+        events = events.then(first.session if len(sessions) == 1 else Events.stacked(sessions))
+    if first.item is not None:
+        pages = Rows.joined([request.item for request in requests])  # type: ignore[misc]
+        seeds, fitted = Events(pages.offsets, pages.items), np.full_like(users, -1)
+    elif first.session is not None:
+        seeds, fitted = events.liked(len(data.items)), np.full_like(users, -1)
+    else:
+        seeds = events if data.seeds is data.events else data.seeds.take(users)
+    contexts = [request.context for request in requests]
+    return Batch(
+        users, user_ids, fitted, events, seeds, pages, contexts, first.now, first.depth, data, first.config.defaults
+    )
+
+
+def closed_by(requests: list[Request], batch: Batch) -> Rows | None:
+    """What the calls themselves rule out: `exclude`, and the items of the page."""
+    for request in requests:
+        if len(request.exclude):
+            excluded = Rows.joined([request.exclude for request in requests])
+            return excluded if batch.pages is None else excluded.followed_by(batch.pages)
+    return batch.pages
 
 
 def _whole(name: str, value: Any, least: int) -> int:

@@ -7,6 +7,8 @@ from shortlist.data.data import Data
 from shortlist.data.ids import Id
 from shortlist.engine.mixer import Lists
 from shortlist.engine.request import Request
+from shortlist.errors import counted
+from shortlist.kernels.pool import NOMINATED
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,15 +19,19 @@ class Result:
 
     __slots__ = ("_codes", "_data", "_lists", "_offset", "items", "notes", "scores")
 
-    def __init__(self, lists: Lists, request: Request, notes: list[str]) -> None:
+    def __init__(self, lists: Lists, request: Request) -> None:
         self._lists, self._offset = lists, request.offset
         self._data: Data = request.data
         self._codes = lists.candidates.items.take(lists.picks)
         self.items: list[Id] = request.data.items.ids(self._codes)
         self.scores: list[float] = lists.candidates.scores.take(lists.picks).tolist()
         """The ranker's. They need not descend, because rules and fallbacks have a say in the order."""
-        self.notes = notes
+        self.notes = request.notes
         """What was passed over or could not be honoured, and why a list is short."""
+        if lists.constraints:
+            self.notes += lists.unhonoured()
+        if len(self.items) < request.n:
+            self.notes.append(_why_short(lists, request))
 
     @property
     def sources(self) -> list[list[str]]:
@@ -61,3 +67,17 @@ class Result:
         return pd.DataFrame(
             {"item": self.items, "rank": ranks, "score": self.scores, **titles, "sources": self.sources}
         )
+
+
+def _why_short(lists: Lists, request: Request) -> str:
+    found = int((lists.candidates.tiers != NOMINATED).sum())
+    if found >= request.offset + request.n:
+        cause = "the mix rules held back the other candidates"
+    elif request.only is not None:
+        cause = f"the filters allow {found:,} of `only`"
+    else:
+        cause = f"recall found {counted(found, 'item')} that the filters allow"
+        cause += f", and the offset is {request.offset:,}" if request.offset else ""
+        if not any(step.stage.type == "popular" for step in request.config.scenes[request.scene].recall):
+            cause += "; `{type: popular, fallback: true}` would fill the list with any others"
+    return f"the list has {len(lists.picks):,} of {counted(request.n, 'item')}: {cause}"

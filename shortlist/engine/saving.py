@@ -12,7 +12,7 @@ import time
 import uuid
 import zlib
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -23,7 +23,8 @@ import pyarrow as pa
 from shortlist.data.data import Data
 from shortlist.engine.config import parse_config
 from shortlist.engine.document import Document
-from shortlist.engine.pipeline import Pipeline
+from shortlist.engine.model import Model
+from shortlist.engine.sources import Origin
 from shortlist.engine.state import decode, encode
 from shortlist.errors import ShortlistError
 
@@ -35,12 +36,12 @@ _ABANDONED_AFTER = 86_400
 """Seconds. A younger subfolder that no manifest names may belong to a save that is still running."""
 
 
-def save_pipeline(pipeline: Pipeline, folder: Path) -> None:
+def save_model(model: Model, folder: Path) -> None:
     _refuse_foreign(folder)
     arrays = folder / f"arrays-{uuid.uuid4().hex}"
     arrays.mkdir(parents=True)
     try:
-        manifest = _write_arrays(pipeline, arrays)
+        manifest = _write_arrays(model, arrays)
         with (arrays / MANIFEST).open("w", encoding="utf-8") as file:
             json.dump(manifest | {"checksum": _digest(manifest)}, file, indent=1)
             _sync(file)
@@ -56,7 +57,7 @@ def save_pipeline(pipeline: Pipeline, folder: Path) -> None:
             shutil.rmtree(other, ignore_errors=True)
 
 
-def load_pipeline(folder: Path, allowed: Collection[str]) -> Pipeline:
+def load_model(folder: Path, allowed: Collection[str]) -> Model:
     while True:
         manifest = _read_manifest(folder)
         try:
@@ -66,7 +67,7 @@ def load_pipeline(folder: Path, allowed: Collection[str]) -> Pipeline:
                 raise _damaged(folder, f"{Path(error.filename or '').name}: {error.strerror}") from None
 
 
-def _write_arrays(pipeline: Pipeline, arrays: Path) -> dict[str, Any]:
+def _write_arrays(model: Model, arrays: Path) -> dict[str, Any]:
     names: dict[int, str] = {}
     checksums: dict[str, int] = {}
 
@@ -83,17 +84,18 @@ def _write_arrays(pipeline: Pipeline, arrays: Path) -> dict[str, Any]:
             checksums[name] = _checksum(arrays / name)
         return names[id(array)]
 
-    data, states = encode(pipeline.data, Data, store), {}
-    for address, _, stage in pipeline.config.stages():
+    data, states = encode(model.data, Data, store), {}
+    for step, _ in model.config.steps():
         try:
-            states[address] = encode(pipeline.states[address], _state_type(stage), store)
+            states[step.address] = encode(model.states[step.address], _state_type(step.stage), store)
         except ShortlistError as error:
-            raise ShortlistError(f"{address} cannot be saved: {error}") from None
+            raise ShortlistError(f"{step.address} cannot be saved: {error}") from None
     heading = {"format": _FORMAT, "version": FORMAT_VERSION, "arrays": arrays.name}
-    return heading | {"config": pipeline.config.to_dict(), "data": data, "states": states, "files": checksums}
+    about = {"config": model.config.content, "origin": asdict(model.origin), "review": model.review}
+    return heading | about | {"data": data, "states": states, "files": checksums}
 
 
-def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str]) -> Pipeline:
+def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str]) -> Model:
     @cache
     def fetch(name: str) -> Any:
         if _checksum(arrays / name) != manifest["files"][name]:
@@ -107,12 +109,12 @@ def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str]) -
     if manifest["data"]["record"]["seeds"] == manifest["data"]["record"]["events"]:
         data = replace(data, seeds=data.events)
     states = {}
-    for address, _, stage in config.stages():
+    for step, _ in config.steps():
         try:
-            states[address] = decode(manifest["states"][address], _state_type(stage), fetch)
+            states[step.address] = decode(manifest["states"][step.address], _state_type(step.stage), fetch)
         except ShortlistError as error:
-            raise ShortlistError(f"{address}: {error}") from None
-    return Pipeline(config, data, states)
+            raise error.at(step.address) from None
+    return Model(config, data, states, Origin(**manifest["origin"]), manifest["review"])
 
 
 def _state_type(stage: Any) -> Any:

@@ -17,8 +17,11 @@ Lists = tuple[Offsets, Codes]
 """Row r holds `codes[offsets[r]:offsets[r + 1]]`."""
 Matrix = tuple[Offsets, Codes, Scores]
 """Lists with a value for each code. No values at all means that each is 1."""
-GateArrays = tuple[Flags, Offsets, Codes]
-"""The items that are open to every row, and lists of those that are closed to each."""
+Check = tuple[Offsets, Offsets, Doubles, Offsets, Doubles]
+"""A compiled condition: its steps, the offsets and values of the columns that they read, and for each row and step a
+span of the ranges that follow."""
+GateArrays = tuple[Flags, Offsets, Codes, Check]
+"""The items that are open to every row, lists of those that are closed to each, and a condition that closes more."""
 Scratch = tuple[Scores, Flags]
 """Totals and marks, one of each per code. A kernel finds them all zero and leaves them so."""
 

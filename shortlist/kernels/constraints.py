@@ -8,10 +8,11 @@ import numpy as np
 from shortlist.kernels.arrays import Codes, Doubles, Offsets, Scores
 from shortlist.kernels.jit import code, inner, unsigned, whole
 
-SCALE, PIN, CAP, FLOOR, REPEL = range(5)
+SCALE, PIN, PIN_BY_SCORE, CAP, FLOOR, REPEL, MMR = range(7)
 
 KIND, AMOUNT, WINDOW, SLIDING, RELAX, NUMBERS_AT, OFFSETS_AT, CODES_AT, COUNTS_AT = range(9)
-"""The columns of the table of constraints. AMOUNT is a maximum, a minimum, a penalty or a count of pins."""
+"""The columns of the table of constraints. AMOUNT is a maximum, a minimum, a penalty or a count of
+positions, of which none means the top."""
 
 Constraints = tuple[Doubles, Scores, Offsets, Codes]
 """The table, then the constraints' arrays end to end: a number per candidate (factor, preference or
@@ -95,6 +96,19 @@ def clashes(constraints: Constraints, index: int, candidate: int, slots: Codes, 
 
 
 @inner
+def likeness(constraints: Constraints, index: int, candidate: int, slots: Codes, slot: int) -> float:
+    """The highest Jaccard similarity of a candidate's groups to those of an item in the window before a slot."""
+    most, own = 0.0, _groups(constraints, index, candidate)
+    for earlier in range(max(slot - int(constraints[0][index, WINDOW]) + 1, 0), slot):
+        other, shared = whole(slots[earlier]), 0
+        for position in own:
+            shared += _holds(constraints, index, other, constraints[3][position])
+        if shared:
+            most = max(most, shared / (whole(len(own)) + whole(len(_groups(constraints, index, other))) - shared))
+    return most
+
+
+@inner
 def number(constraints: Constraints, index: int, candidate: int) -> np.float32:
     return np.float32(constraints[1][unsigned(int(constraints[0][index, NUMBERS_AT]) + candidate)])
 
@@ -117,10 +131,8 @@ def block_end(table: Doubles, index: int, slot: int) -> int:
 
 @inner
 def is_due(constraints: Constraints, index: int, slots: Codes, slot: int) -> bool:
-    """Whether a floor needs this slot: with the other floors, it wants every free slot before some block ends."""
+    """Whether a floor that falls short needs this slot: with the others, it wants all free slots of some block."""
     table = constraints[0]
-    if shortfall(constraints, index, slots, slot) == 0:
-        return False
     for last in range(len(table)):
         if table[last, KIND] == FLOOR and block_end(table, last, slot) >= block_end(table, index, slot):
             end = block_end(table, last, slot)

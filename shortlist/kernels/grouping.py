@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlist.kernels.arrays import Codes, Doubles, Lists, Matrix, Offsets, Scores, Scratch
-from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned, whole
+from shortlist.kernels.arrays import Codes, Doubles, Matrix, Offsets, Scratch
+from shortlist.kernels.hashing import mixed
+from shortlist.kernels.jit import allocating, code, kernel, unsigned, whole
 
 
 @allocating
@@ -104,34 +105,21 @@ def distinct(offsets: Offsets, items: Codes, scratch: Scratch) -> tuple[Offsets,
     return kept, numbers
 
 
-@inner
-def _mixed(state: np.uint64, value: int) -> np.uint64:
-    """Fold a value into a hash, with the finaliser of SplitMix64."""
-    state += np.uint64(value) + np.uint64(0x9E3779B97F4A7C15)
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))
-
-
 @kernel
-def order_in_time(
-    histories: Lists, times: Doubles, ratings: Scores, weights: Scores, first_row: int, seed: int
-) -> Offsets:
-    """The order that sorts each row by time, and equal times by a hash of the row's number and the event.
+def order_in_time(offsets: Offsets, times: Doubles, details: Codes, first_row: int, seed: int) -> Offsets:
+    """The order that sorts each row by time, and equal times by a hash of the row's number and the event's `details`.
 
-    Ratings and weights join the hash, so that not even a rating changed within one second depends on the
-    order of the file.
+    So not even a rating that was changed within one second depends on the order of the file.
     """
-    offsets, items = histories
-    order = np.empty(len(items), np.int64)
+    order = np.empty(len(times), np.int64)
     for row in range(len(offsets) - 1):
         start, stop = offsets[row], offsets[row + 1]
-        salt, keys = _mixed(_mixed(np.uint64(0), seed), first_row + row), np.empty(stop - start)
+        salt, keys = mixed(mixed(np.uint64(0), seed), first_row + row), np.empty(stop - start)
         for event in range(start, stop):
-            values = np.int64(np.float32(ratings[event]).view(np.int32)) << 32 | np.int64(
-                np.float32(weights[event]).view(np.uint32)
-            )
-            keys[event - start] = _mixed(_mixed(salt, whole(items[event])), whole(values))
+            state = salt
+            for column in range(details.shape[1]):
+                state = mixed(state, whole(details[event, column]))
+            keys[event - start] = state
         shuffled = np.argsort(keys, kind="mergesort")
         for index, source in enumerate(shuffled):
             keys[index] = times[start + source]

@@ -6,7 +6,7 @@ from shortlist.kernels.arrays import Bytes, Codes, Matrix, Offsets, Scores, Scra
 from shortlist.kernels.jit import code, inner, kernel, unsigned
 
 MAIN, FALLBACK, NOMINATED = range(3)
-"""A candidate's tier. Fallbacks fill what is left, and a nominee is shown only where a rule pins it."""
+"""A candidate's tier. Fallbacks fill what is left, and a nominee is shown only where a pin or a floor needs it."""
 
 
 @kernel

@@ -84,7 +84,7 @@ def _multiply(left: Matrix, row: int, right: Matrix, totals: Scores, largest: bo
 @inner
 def _strike_closed(gate: GateArrays, row: int, totals: Scores) -> None:
     """A user's own items tend to score best. Striking them first spares the selection a second round."""
-    _, offsets, closed = gate
+    _, offsets, closed, _ = gate
     for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
         totals[code(closed[position])] = 0
 

@@ -47,6 +47,17 @@ class Rows:
         offsets, order = group_by(row_of, rows)
         return Rows(offsets, items[order])
 
+    @staticmethod
+    def joined(rows: Sequence[Codes]) -> "Rows":
+        return Rows(np.cumsum([0, *map(len, rows)]), np.concatenate(rows))
+
+    @staticmethod
+    def flagged(flags: Flags) -> "Rows":
+        """A row for each flag, which holds the code 0 if it is set."""
+        offsets = np.zeros(len(flags) + 1, np.int64)
+        flags.cumsum(out=offsets[1:])
+        return Rows(offsets, np.zeros(offsets[-1], np.int32))
+
     def offsets_of(self, keep: Flags) -> Offsets:
         """What the offsets become when only the flagged entries stay."""
         return np.concatenate(([0], np.cumsum(keep)))[self.offsets]
@@ -96,6 +107,13 @@ class Ragged(Rows):
         """Like `pick`, with the scores."""
         scores = take_rows(self.offsets, self.scores, rows)[1] if len(self.scores) else None
         return self.pick(rows).scored(scores)
+
+    def column(self, rows: Codes, item: int) -> Scores:
+        """For each of these rows, its score for one item, or 0."""
+        taken, values = self.take(rows), np.zeros(len(rows), np.float32)
+        at = taken.items == item
+        values[taken.row_of[at]] = taken.scores[at] if len(taken.scores) else 1
+        return values
 
     def transposed(self, width: int) -> "Ragged":
         """A row for each of `width` items, which lists in order the rows that held it. Both end up read-only."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Flags, GateArrays, Matrix, Offsets, Scores, Scratch
+from shortlist.kernels.conditions import holds
 from shortlist.kernels.jit import allocating, code, flag, inner, kernel, unsigned, whole
 
 _LOW = 0x7FFFFFFF
@@ -94,9 +95,15 @@ def _shortlist(scores: Scores, floor: np.float32, wanted: int, found: Offsets) -
 @inner
 def set_marks(gate: GateArrays, row: int, marks: Flags, value: bool) -> None:
     """Mark the items that are closed to this row, or wipe those marks."""
-    _, offsets, closed = gate
+    _, offsets, closed, _ = gate
     for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
         marks[code(closed[position])] = value
+
+
+@inner
+def _admits(gate: GateArrays, row: int, item: np.int32, marks: Flags) -> bool:
+    """The row's closed items have been marked."""
+    return not holds(gate[3], row, whole(item)) and gate[0][code(item)] & ~marks[code(item)]
 
 
 @allocating
@@ -108,7 +115,7 @@ def keep_best(
     With no `items`, a score's position is its item. Only the best scores are put to the gate, and four
     times as many whenever too few pass.
     """
-    mask, (offsets, kept_items, kept_scores) = gate[0], out
+    offsets, kept_items, kept_scores = out
     keys = np.empty(len(scores) + 1, np.int64)
     wanted, count, complete = limit, 0, False
     set_marks(gate, row, marks, flag(True))
@@ -119,7 +126,7 @@ def keep_best(
             position = unsigned(keys[index])
             item = items[position] if len(items) else np.int32(position)
             keys[unsigned(count)] = sort_key(scores[position], item)
-            count += mask[code(item)] & ~marks[code(item)]
+            count += _admits(gate, row, item, marks)
     set_marks(gate, row, marks, flag(False))
     if count > limit:
         _partition(keys, count, limit)
@@ -155,23 +162,27 @@ def best_admitted(
 
 
 @kernel
-def first_admitted(
-    rankings: Matrix, choices: Codes, skip: int, gate: GateArrays, limit: int, scratch: Scratch
-) -> Matrix:
-    """For each row, the first admitted items after `skip` in the ranking that it chooses."""
+def first_admitted(rankings: Matrix, choices: Offsets, gate: GateArrays, limit: int, scratch: Scratch) -> Matrix:
+    """For each row, the first admitted items of a ranking.
+
+    `choices` has for each row, or once for all: which ranking, how many of its items are out of the question, and
+    how many more to come back to at the end.
+    """
     bounds, items, scores = rankings
-    mask, marks = gate[0], scratch[1]
-    limit = min(limit, len(items))
-    out = offsets, kept_items, kept_scores = room_for(len(choices), limit)
-    for row, choice in enumerate(choices):
+    limit, marks, rows = min(limit, len(items)), scratch[1], len(gate[1]) - 1
+    out = offsets, kept_items, kept_scores = room_for(rows, limit)
+    for row in range(rows):
+        ranking, skip, turn = choices[min(row, len(choices) - 1)]
+        start, stop = bounds[ranking] + skip, bounds[ranking + 1]
         count, full = unsigned(offsets[row]), unsigned(offsets[row] + limit)
         set_marks(gate, row, marks, flag(True))
-        for position in range(unsigned(bounds[choice] + skip), unsigned(bounds[choice + 1])):
-            if count == full:
-                break
-            item = code(items[position])
-            kept_items[count], kept_scores[count] = item, scores[position]
-            count += unsigned(mask[item] & ~marks[item])
+        for first, last in ((start + turn, stop), (start, start + turn)):
+            for position in range(unsigned(first), unsigned(last)):
+                if count == full:
+                    break
+                if _admits(gate, row, items[position], marks):
+                    kept_items[count], kept_scores[count] = items[position], scores[position]
+                    count += unsigned(1)
         set_marks(gate, row, marks, flag(False))
         offsets[row + 1] = count
     return trimmed(out)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from shortlist.errors import nearest
-from shortlist.kernels.arrays import Scores
+from shortlist.kernels.arrays import Scores, frozen
 from shortlist.kernels.pool import blend, rank_shares
 from shortlist.stages import Batch, Candidates, Data, Problems, Ranker, Signals, Upstream
 
@@ -30,9 +30,14 @@ class Weighted(Ranker):
             elif abs(weight) > 1e12:
                 yield f"weights.{name}", "a weight lies between -1e12 and 1e12"
 
+    def review_names(self, upstream: Upstream) -> Problems:
+        for name in upstream.signals if self.weights.keys() & upstream.signals else ():
+            if name not in self.weights and name not in upstream.fallbacks:
+                yield "weights", f"{name} has no weight, so it has no say in the order; give it one, or 0"
+
     def fit(self, data: Data, upstream: Upstream) -> Scores:
         """The weights, as candidate tiers × signals."""
-        unnamed = 0 if self.weights else 1
+        unnamed = 0 if self.weights.keys() & upstream.signals else 1
         main = [self.weights.get(name, 0 if name in upstream.fallbacks else unnamed) for name in upstream.signals]
         rest = [self.weights.get(name, 1 if name in upstream.fallbacks else unnamed) for name in upstream.signals]
         return np.array([main, rest, main], np.float32)
@@ -42,3 +47,8 @@ class Weighted(Ranker):
         if self.normalize == "rank":
             values = rank_shares(candidates.offsets, candidates.tiers, values)
         return blend(candidates.offsets, candidates.tiers, values, state, self.normalize == "minmax")
+
+    def shares(self, state: Scores, batch: Batch, candidates: Candidates, signals: Signals) -> Signals:
+        alone = np.eye(len(signals.names), dtype=np.float32)
+        parts = [self.rank(frozen(state * only), batch, candidates, signals) for only in alone]
+        return Signals(signals.names, np.array(parts))

@@ -82,7 +82,22 @@ class Apriori(Recaller):
         return Rules(Ragged.stacked([singles, by_blocks(len(larger), from_larger, f"Fitting {self.name}")]), tree)
 
     def recall(self, state: Rules, batch: Batch, gate: Gate, limit: int) -> Ragged:
-        met: Rows = batch.seeds
-        if tree := state.tree:
-            met = Rows(*itemsets_within(met.lists, tree.children.lists, tree.last_items, scratch(len(gate.mask))))
-        return gate.product(met.scored(), state.consequents, limit, largest=True)
+        return gate.product(self._met(state, batch).scored(), state.consequents, limit, largest=True)
+
+    def because(self, state: Rules, batch: Batch, item: int) -> Ragged:
+        """The antecedent of the best rule."""
+        met = self._met(state, batch).items
+        strengths = state.consequents.column(met, item)
+        node, members = met[strengths.argmax()], []
+        while (tree := state.tree) and node >= len(batch.data.items):
+            members.append(tree.last_items[node])
+            node = tree.children.row_of[tree.children.items == node][0]
+        members.append(node)
+        return Ragged.single(np.array(members, np.int32), np.full(len(members), strengths.max() / len(members)))
+
+    def _met(self, state: Rules, batch: Batch) -> Rows:
+        """The antecedents that lie within each request's seeds."""
+        if (tree := state.tree) is None:
+            return batch.seeds
+        space = scratch(len(batch.data.items))
+        return Rows(*itemsets_within(batch.seeds.lists, tree.children.lists, tree.last_items, space))

@@ -28,6 +28,8 @@ class ItemCF(Neighborhood):
     neighbors_of: Literal["history", "candidate"] = "history"
     """Whether each item of the history votes for its nearest items, or each candidate listens to its own."""
 
+    serving_options = Neighborhood.serving_options | {"history", "half_life"}
+
     def fit(self, data: Data) -> ItemNeighbors:
         width, seeds = len(data.items), self.comparable(data.seeds)
         by_user = seeds.scored(seeds.values(self.counted))
@@ -44,3 +46,7 @@ class ItemCF(Neighborhood):
 
     def recall(self, state: ItemNeighbors, batch: Batch, gate: Gate, limit: int) -> Ragged:
         return gate.product(self.profiles(batch.seeds, state.newest), state.votes, limit)
+
+    def because(self, state: ItemNeighbors, batch: Batch, item: int) -> Ragged:
+        seeds = self.profiles(batch.seeds, state.newest)
+        return seeds.scored(state.votes.column(seeds.items, item) * (seeds.scores if len(seeds.scores) else 1))

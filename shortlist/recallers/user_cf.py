@@ -39,6 +39,8 @@ class UserCF(Neighborhood):
     min_similar_users: Count = 1
     """The fewest of the nearest users who must have had an item."""
 
+    serving_options = Neighborhood.serving_options | {"min_similar_users"}
+
     @model_validator(mode="after")
     def _pearson_takes_no_decay(self) -> Self:
         if self.similarity == "pearson" and self.half_life:
@@ -56,13 +58,24 @@ class UserCF(Neighborhood):
         return UserNeighbors(crowd, data.seeds.scored(data.seeds.values(self.counted)), nearest)
 
     def recall(self, state: UserNeighbors, batch: Batch, gate: Gate, limit: int) -> Ragged:
-        if np.count_nonzero(batch.seeds.lengths[batch.fitted_user < 0]):
-            nearest = self._search(state.crowd, batch.seeds, batch.user)
-        else:
-            nearest = state.nearest.take(batch.fitted_user)
+        nearest = self._neighbors(state, batch)
         if self.min_similar_users == 1:
             return gate.product(nearest, state.liked, limit)
         return Measure(DOT, min_common=self.min_similar_users).top(nearest, state.liked, gate, limit)
+
+    def because(self, state: UserNeighbors, batch: Batch, item: int) -> Ragged:
+        """Each neighbour's vote is shared out among the seeds that they had too."""
+        nearest, seeds = self._neighbors(state, batch), self.profiles(batch.seeds, state.crowd.newest)
+        votes, had = nearest.scores * state.liked.column(nearest.items, item), state.liked.pick(nearest.items)
+        shared = np.isin(had.items, seeds.items)
+        voters = had.row_of[shared]
+        parts = np.bincount(had.items[shared], votes[voters] / np.bincount(voters)[voters], len(batch.data.items))
+        return seeds.scored(parts[seeds.items].astype(np.float32))
+
+    def _neighbors(self, state: UserNeighbors, batch: Batch) -> Ragged:
+        if np.count_nonzero(batch.seeds.lengths[batch.fitted_user < 0]):
+            return self._search(state.crowd, batch.seeds, batch.user)
+        return state.nearest.take(batch.fitted_user)
 
     def _search(self, crowd: Crowd, seeds: Events, users: Codes) -> Ragged:
         queries = self.profiles(self.comparable(seeds), crowd.newest)

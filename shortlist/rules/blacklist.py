@@ -1,19 +1,10 @@
-"""Keeping out named items."""
+"""Keeping out chosen items."""
 
-import numpy as np
-
-from shortlist.stages import Batch, Data, Filter, IdList, Mask, Selection
+from shortlist.stages import Batch, Filter, Selected, Selecting, Selection
 
 
-class Blacklist(Filter):
-    """Removes these items from every list."""
+class Blacklist(Selecting, Filter):
+    """Removes the selected items."""
 
-    items: IdList
-
-    def fit(self, data: Data) -> Mask:
-        flags = np.zeros(len(data.items), np.bool_)
-        flags[data.in_catalogue(self.items, f"filter.{self.name}.items")] = True
-        return Mask(flags)
-
-    def remove(self, state: Mask, batch: Batch) -> Selection:
-        return state
+    def remove(self, state: Selected, batch: Batch) -> Selection:
+        return state.for_requests(batch, strict=True)

@@ -1,5 +1,7 @@
 """Keeping like items apart."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from shortlist.data.attributes import Groups
@@ -7,13 +9,19 @@ from shortlist.stages import Batch, Candidates, Constraint, Count, Data, Problem
 
 
 class Diversify(Rule):
-    """While a slot is filled, a candidate counts × `penalty` if it shares a value with an item just before it."""
+    """While a slot is filled, a candidate that is like the items before it counts for less.
+
+    - penalty: its score × `penalty`, if it shares a value with any of them
+    - mmr: `penalty` × score - (1 - `penalty`) × its highest Jaccard similarity to one of them
+    """
 
     by: str
     """An attribute of the items. Two lists share a value if they have any in common."""
+    method: Literal["penalty", "mmr"] = "penalty"
     penalty: float = Field(0.9, ge=0, le=1)
-    window: Count = 1
-    """How many items before the slot to look at."""
+    """1 changes nothing."""
+    window: Count | None = None
+    """How many items before the slot to look at. The default is 1, and for MMR all."""
 
     def check(self, data: Data) -> Problems:
         return data.item_attributes.requires(by=self.by)
@@ -22,4 +30,5 @@ class Diversify(Rule):
         return data.item_attributes.groups(self.by)
 
     def constrain(self, state: Groups, batch: Batch, candidates: Candidates) -> list[Constraint]:
-        return [Repel(state.members.pick(candidates.items), len(state.labels), self.penalty, self.window)]
+        groups, mmr = state.members.pick(candidates.items), self.method == "mmr"
+        return [Repel(groups, len(state.labels), self.penalty, self.window or (None if mmr else 1), mmr)]

@@ -1,50 +1,28 @@
 """Putting chosen items in chosen places."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from pydantic import field_validator
 
-from shortlist.data.ids import each
-from shortlist.kernels.arrays import Scores
-from shortlist.stages import Batch, Candidates, Constraint, Data, Gate, IdList, Pin, Position, Ragged, Rows, Rule
+from shortlist.rules.placing import Positions, SelectingRule
+from shortlist.stages import Batch, Candidates, Constraint, Gate, Pin, Ragged, Selected
 
-
-@dataclass(frozen=True)
-class Campaign:
-    ranking: Ragged
-    """One row: the items in the order in which they were listed."""
-    preferences: Scores
-    """For each item of the catalogue; NaN if it is not listed."""
+_NEVER_OR_ANY = np.array([np.nan, 0], np.float32)
 
 
-class Promote(Rule):
-    """The items take these positions in turn, recalled or not. The next item stands in for one that is filtered."""
+class Promote(SelectingRule):
+    """The selected items take these positions, recalled or not. The next stands in for one that is filtered.
 
-    items: IdList
-    positions: tuple[Position, ...] | None = None
+    Listed items come in their order. Those of a condition or a source come in the ranker's, and then, if recall
+    found too few, by popularity.
+    """
+
+    positions: Positions | None = None
     """From 1. The default is the top of the list, a position for each item."""
 
-    @field_validator("positions", mode="before")
-    @classmethod
-    def _one_or_many(cls, positions: object) -> object:
-        return None if positions is None else each(positions)
+    def nominate(self, state: Selected, batch: Batch, gate: Gate) -> Ragged | None:
+        # More than the positions, because earlier rules may pin the same items.
+        return None if self.source else state.first(batch, gate, batch.depth + len(self.positions or ()))
 
-    @field_validator("positions")
-    @classmethod
-    def _each_once(cls, positions: tuple[int, ...] | None) -> tuple[int, ...] | None:
-        if positions is not None and not 0 < len(positions) == len(set(positions)):
-            raise ValueError("give at least one position, and each only once")
-        return positions
-
-    def fit(self, data: Data) -> Campaign:
-        codes = data.in_catalogue(self.items, f"mix.{self.name}.items")
-        preferences = np.full(len(data.items), np.nan, np.float32)
-        preferences[codes] = -np.arange(len(codes))
-        return Campaign(Ragged.single(codes, preferences[codes]), preferences)
-
-    def nominate(self, state: Campaign, batch: Batch, gate: Gate) -> Rows:
-        return gate.first(state.ranking, len(self.items))
-
-    def constrain(self, state: Campaign, batch: Batch, candidates: Candidates) -> list[Constraint]:
-        return [Pin(state.preferences.take(candidates.items), self.positions or range(1, len(self.items) + 1))]
+    def constrain(self, state: Selected, batch: Batch, candidates: Candidates) -> list[Constraint]:
+        if self.source or self.where:
+            return [Pin(_NEVER_OR_ANY.take(self.members(state, batch, candidates)), self.positions, by_score=True)]
+        return [Pin(candidates.scores_from(self), self.positions)]

@@ -1,10 +1,41 @@
 """Keeping out what a user has had."""
 
-from shortlist.stages import Batch, Filter, Selection
+import numpy as np
+
+from shortlist.data.interest import IMPRESSION
+from shortlist.errors import nearest
+from shortlist.kernels.arrays import Flags
+from shortlist.stages import Batch, Data, Duration, Filter, IdList, Problems, Rows, Selection
 
 
 class Seen(Filter):
-    """Removes every item of the user's history and of the session, liked or not."""
+    """Removes the items of the user's history and of the session, liked or not. An impression does not count."""
 
-    def remove(self, state: None, batch: Batch) -> Selection:
-        return batch.events
+    within: Duration | None = None
+    """Count only the events of this last stretch before the request."""
+    events: IdList | None = None
+    """Count only these kinds of event, and those that have no kind."""
+
+    def check(self, data: Data) -> Problems:
+        yield from data.requires("time", within=self.within)
+        yield from data.requires("event", events=self.events)
+        known = data.interest.kinds
+        for kind in self.events if self.events and data.events.kinds is not None else ():
+            if known.code(kind) < 0:
+                yield "events", f"there are no events of the kind {kind!r}; {nearest(kind, known.array.tolist())}"
+
+    def fit(self, data: Data) -> Flags:
+        """For each kind of event, and last for none, whether it counts."""
+        known = data.interest.kinds
+        counts = np.full(len(known) + 1, self.events is None)
+        counts[known.code(IMPRESSION)] = False
+        counts[[*known.codes(self.events or ()), -1]] = True
+        return counts
+
+    def remove(self, state: Flags, batch: Batch) -> Selection:
+        events = batch.events
+        keep = None if events.kinds is None else state.take(events.kinds)
+        if self.within:
+            recent = events.filled("times") >= batch.now - self.within
+            keep = recent if keep is None else keep & recent
+        return events if keep is None else Rows(events.offsets_of(keep), events.items[keep])

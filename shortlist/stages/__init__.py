@@ -1,18 +1,22 @@
 """The contracts between the engine and its stages: all that a plugin needs to import."""
 
+from shortlist.data.conditions import Condition
 from shortlist.data.data import Data
 from shortlist.data.events import Events
 from shortlist.data.options import Count, Duration, IdList
+from shortlist.data.programs import Match
 from shortlist.kernels.rows import Ragged, Rows
 from shortlist.stages.batch import Batch, Candidates, Signals
 from shortlist.stages.constraints import Cap, Constraint, Floor, Pin, Position, Repel, Scale
 from shortlist.stages.gate import Gate, Mask, Selection
+from shortlist.stages.selecting import Selected, Selecting
 from shortlist.stages.stage import Filter, Problems, Ranker, Recaller, Rule, Signal, Stage, Upstream
 
 __all__ = [
     "Batch",
     "Candidates",
     "Cap",
+    "Condition",
     "Constraint",
     "Count",
     "Data",
@@ -23,6 +27,7 @@ __all__ = [
     "Gate",
     "IdList",
     "Mask",
+    "Match",
     "Pin",
     "Position",
     "Problems",
@@ -33,6 +38,8 @@ __all__ = [
     "Rows",
     "Rule",
     "Scale",
+    "Selected",
+    "Selecting",
     "Selection",
     "Signal",
     "Signals",

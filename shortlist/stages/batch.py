@@ -4,8 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from shortlist.data.conditions import Reference
+from shortlist.data.data import Data
 from shortlist.data.events import Events
-from shortlist.kernels.arrays import Bytes, Codes, Scores
+from shortlist.data.ids import Id, each, is_blank
+from shortlist.kernels.arrays import Bytes, Codes, Flags, Scores
 from shortlist.kernels.rows import Rows
 
 
@@ -15,18 +20,55 @@ class Batch:
 
     user: Codes
     """-1 for a visitor."""
+    user_ids: Sequence[Id | None]
+    """As the caller gave them, so also those that the model does not know."""
     fitted_user: Codes
     """The user if the seeds are exactly those that were fitted, and else -1."""
     events: Events
-    """All that was seen."""
+    """The whole history, with the session."""
     seeds: Events
     """Where recall starts: the liked items of the history, or those of an item page or a cart. Each comes once."""
+    pages: Rows | None
+    """The items of each page or cart."""
     context: Sequence[Mapping[str, Any]]
     now: float
     """Unix seconds."""
+    depth: int
+    """No list is longer."""
+    data: Data
+    defaults: Mapping[str, Any]
 
     def __len__(self) -> int:
         return len(self.user)
+
+    def values(self, row: int, reference: Reference) -> list[Any] | None:
+        """What one request has for `$user.age` or the like, or else the config's default, or else None."""
+        scope, name = reference.scope, reference.name
+        if scope == "now":
+            return [self.now + reference.shift]
+        if scope == "context":
+            given: list[Any] = [self.context[row].get(name)]
+        elif scope == "user" and not name:
+            given = [self.user_ids[row]]
+        elif scope == "user":
+            given = self.data.user_attributes.values(name, self.user[row : row + 1]) if self.user[row] >= 0 else []
+        elif self.pages is None:
+            given = []
+        else:
+            page = self.pages.items[self.pages.offsets[row] : self.pages.offsets[row + 1]]
+            given = self.data.table_of(reference).values(name, page) if name else self.data.items.ids(page)
+        found = _filled(given)
+        return _filled([self.defaults.get(str(reference))]) if found is None and self.defaults else found
+
+
+def _filled(given: list[Any]) -> list[Any] | None:
+    """All that is not blank, out of values and lists of them. An empty list is an answer, and a blank is not."""
+    found, answered = [], False
+    for value in given:
+        parts = [value] if isinstance(value, str | int | float) else each(value)
+        answered |= not parts
+        found += [part for part in parts if not is_blank(part)]
+    return found if found or answered else None
 
 
 @dataclass(slots=True, eq=False)
@@ -38,10 +80,22 @@ class Candidates(Rows):
     sources: Sequence[str]
     """The recallers, then `only`, then the rules that nominated."""
     source_tiers: Sequence[int]
+    finders: Sequence[object]
+    """The same sources: a recaller as its name, and a rule as itself."""
     found: Scores
     """Sources × candidates: the score from that source, or NaN if it did not find the item."""
     scores: Scores
     """The ranker's, for the rules. Empty before that."""
+
+    def scores_from(self, finder: object) -> Scores:
+        """The scores that a recaller of this name gave, or this rule as it nominated. NaN for other candidates."""
+        for row, known in enumerate(self.finders):
+            if known is finder or (isinstance(finder, str) and isinstance(known, str) and known == finder):
+                return self.found[row, :]
+        return np.full(len(self.items), np.nan, np.float32)
+
+    def found_by(self, finder: object) -> Flags:
+        return ~np.isnan(self.scores_from(finder))
 
 
 @dataclass(slots=True, eq=False)

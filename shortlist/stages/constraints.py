@@ -25,7 +25,10 @@ class Pin:
     """Give these positions, from 1, to the candidates of highest preference. NaN means never."""
 
     preferences: ArrayLike
-    positions: Sequence[int]
+    positions: Sequence[int] | None = None
+    """None is the top of the list, as far down as there are such candidates."""
+    by_score: bool = False
+    """Whether to go by the ranker's order in place of the preferences, which then only say who may be chosen."""
 
 
 @dataclass(slots=True)
@@ -60,7 +63,13 @@ class Repel:
     """Each candidate's groups, as codes below `count`."""
     count: int
     penalty: float
-    window: int = 1
+    window: int | None = 1
+    """None is the whole list."""
+    mmr: bool = False
+    """Maximal marginal relevance: go by penalty × score - (1 - penalty) × the highest Jaccard similarity of groups.
+
+    Scores count here as a share of the range of the request's scores.
+    """
 
 
 Constraint = Scale | Pin | Cap | Floor | Repel

@@ -1,12 +1,15 @@
 """Filters as data, and the ways to take the best items that pass them."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shortlist.data.programs import Circuit, Match
 from shortlist.errors import ShortlistError
-from shortlist.kernels.arrays import Codes, Flags, GateArrays, scratch
+from shortlist.kernels.arrays import Flags, GateArrays, frozen, scratch
 from shortlist.kernels.product import top_products
 from shortlist.kernels.rows import Ragged, Rows
 from shortlist.kernels.select import best_admitted, first_admitted
@@ -19,26 +22,44 @@ class Mask:
     flags: Flags
     """For each item, whether it is selected."""
 
+    def __invert__(self) -> "Mask":
+        return self._opposite
 
-Selection = Mask | Rows
-"""Items for every request alike, or a row of them for each, in any order."""
+    @cached_property
+    def _opposite(self) -> "Mask":
+        return Mask(frozen(~self.flags))
 
 
-@dataclass(slots=True, eq=False)
+Selection = Mask | Rows | Match
+"""Items for every request alike, a row of them for each in any order, or those for which a condition holds."""
+
+_NOTHING = Match(
+    Circuit(np.empty((0, 4), np.int64), np.empty(0, np.int64), np.empty(0)),
+    np.empty((0, 0, 2), np.int64),
+    np.empty((0, 2)),
+).check
+_FROM_THE_TOP = np.zeros((1, 3), np.int64)
+
+
 class Gate:
     """What each request may be shown: the catalogue and `only`, without `exclude` and what the filters remove.
 
     Each method returns a row for each request, of at most `limit` admitted items. Ties go to the lower id.
     """
 
-    mask: Flags
-    """For each item, whether it is open to the requests at all. Read-only."""
-    closed: Rows
-    """For each request, the further items that are closed to it."""
+    __slots__ = ("arrays", "barred", "closed", "mask")
 
-    @property
-    def arrays(self) -> GateArrays:
-        return self.mask, self.closed.offsets, self.closed.items
+    def __init__(self, mask: Flags, closed: Rows, barred: Match | None = None) -> None:
+        self.mask = mask
+        """For each item, whether it is open to the requests at all. Read-only."""
+        self.closed = closed
+        """For each request, further items that are closed to it."""
+        self.barred = barred
+        """The same as a condition, which is asked only about items that would be chosen."""
+        self.arrays: GateArrays = mask, closed.offsets, closed.items, _NOTHING if barred is None else barred.check
+
+    def within(self, match: Match) -> "Gate":
+        return Gate(self.mask, self.closed, ~match if self.barred is None else self.barred | ~match)
 
     def top(self, scores: ArrayLike, limit: int) -> Ragged:
         """The best by a score for each item, or by requests × items scores. NaN and -inf are never chosen."""
@@ -58,11 +79,20 @@ class Gate:
             *best_admitted(starts, stops, found.items, found.scores, self.arrays, limit, scratch(len(self.mask)))
         )
 
-    def first(self, rankings: Ragged, limit: int, choices: Codes | None = None, skip: int = 0) -> Ragged:
-        """The first after `skip` in a list that is sorted already: each request's choice of the rows, or row 0."""
-        if choices is None:
-            choices = np.zeros(len(self.closed), np.int32)
-        return Ragged(*first_admitted(rankings.matrix, choices, skip, self.arrays, limit, scratch(len(self.mask))))
+    def first(self, rankings: Ragged, limit: int, choices: Any = None, skip: int = 0, turns: Any = None) -> Ragged:
+        """The first in a list that is sorted already: each request's choice of the rows, or row 0.
+
+        The list begins after `skip` items. A request passes over its number of `turns` more, and has those last.
+        """
+        table = _FROM_THE_TOP
+        if choices is not None or skip or turns is not None:
+            table = np.empty((len(self.closed), 3), np.int64)
+            table[:, 0], table[:, 1], table[:, 2] = (
+                0 if choices is None else choices,
+                skip,
+                0 if turns is None else turns,
+            )
+        return Ragged(*first_admitted(rankings.matrix, table, self.arrays, limit, scratch(len(self.mask))))
 
     def product(self, left: Ragged, right: Ragged, limit: int, largest: bool = False) -> Ragged:
         """The best by positive totals of `left` × `right`, or by each item's `largest` term."""

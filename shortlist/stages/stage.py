@@ -3,14 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
+from shortlist.data.conditions import Condition
 from shortlist.data.data import Data
 from shortlist.data.options import Count, Options
 from shortlist.kernels.arrays import Scores
-from shortlist.kernels.rows import Ragged, Rows
+from shortlist.kernels.rows import Ragged
 from shortlist.stages.batch import Batch, Candidates, Signals
 from shortlist.stages.constraints import Constraint
 from shortlist.stages.gate import Gate, Selection
@@ -29,9 +30,22 @@ class Stage(Options):
     type: str = ""
     name: str = Field("", pattern=r"^[\w-]*$")
     """Unique in its section. The default is the type."""
+    when: Condition | None = None
+    """Run only for the requests for which this holds."""
+
+    serving_options: ClassVar[frozenset[str]] = frozenset({"name", "when"})
+    """Those that `fit` does not read. A change to them needs no new fit."""
+
+    def check_names(self, signals: Sequence[str]) -> Problems:
+        """The options that name a recaller, or for a ranker a signal, which is not among these."""
+        return ()
 
     def check(self, data: Data) -> Problems:
         """What stops this stage from working on this data. All stages are asked before any is fitted."""
+        return ()
+
+    def review(self, state: Any, data: Data) -> Problems:
+        """What works, but is unlikely to be meant. A fit reports it, and so does `shortlist check`."""
         return ()
 
 
@@ -46,9 +60,15 @@ class Recaller(_FittedOnData):
     fallback: bool = False
     """Whether its own finds rank below everyone else's, and only fill what is left."""
 
+    serving_options = Stage.serving_options | {"limit", "fallback"}
+
     @abstractmethod
     def recall(self, state: Any, batch: Batch, gate: Gate, limit: int) -> Ragged:
         """For each request, in any order, the best `limit` items that the gate admits."""
+
+    def because(self, state: Any, batch: Batch, item: int) -> Ragged | None:
+        """For `explain`, given one request: the seeds that led to an item, each with its part in the score."""
+        return None
 
 
 class Signal(_FittedOnData):
@@ -75,8 +95,8 @@ class Upstream:
 
 
 class Ranker(Stage):
-    def check_names(self, signals: Sequence[str]) -> Problems:
-        """The options that name a signal which is not among these."""
+    def review_names(self, upstream: Upstream) -> Problems:
+        """Like `review`, from the names of the signals alone."""
         return ()
 
     def fit(self, data: Data, upstream: Upstream) -> Any:
@@ -86,10 +106,17 @@ class Ranker(Stage):
     def rank(self, state: Any, batch: Batch, candidates: Candidates, signals: Signals) -> Scores:
         """A finite score for each of `candidates.items`."""
 
+    def shares(self, state: Any, batch: Batch, candidates: Candidates, signals: Signals) -> Signals | None:
+        """For `explain`: the parts that each candidate's score is the sum of."""
+        return None
+
 
 class Rule(_FittedOnData):
-    def nominate(self, state: Any, batch: Batch, gate: Gate) -> Rows | None:
-        """Admitted items that join the candidates so that this rule can pin them."""
+    def nominate(self, state: Any, batch: Batch, gate: Gate) -> Ragged | None:
+        """Admitted items that join the candidates so that this rule can pin them, or meet a floor.
+
+        Their scores are for the rule itself, through `candidates.scores_from(self)`.
+        """
         return None
 
     @abstractmethod

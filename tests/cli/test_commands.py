@@ -128,3 +128,40 @@ def test_batch_never_replaces_the_log(run, tmp_path):
     for target in ("p.yaml", "model"):
         assert run(f"batch {target} --out {tmp_path}/events.csv")[0] == 2
     assert "rank" not in pd.read_csv("events.csv")
+
+
+def test_explain_shows_the_stages_and_answers_for_any_item(run, shop):
+    out = run("explain pipeline.yaml --user 1 --why 113,139")[1]
+    assert "recall.item_cf" in out
+    assert all(shop.explain(1).why(item).text in out for item in (113, 139))
+    report = json.loads(run("explain pipeline.yaml --user 1 --why 113 --format json")[1])
+    assert [(why["stage"], why["by"]) for why in report["why"]] == [("filter", "blacklist")]
+
+
+def test_check_exits_with_1_for_a_rule_that_cannot_work(run):
+    assert run("check pipeline.yaml")[:2] == (0, "No problems found.\n")
+    assert run("check pipeline.yaml --set mix.promote.items=113")[:2] == (
+        1,
+        "mix.promote: filter.blacklist blocks 113\n",
+    )
+    assert run("check pipeline.yaml --set mix.diversify.by=colour")[0] == 2
+
+
+def test_diff_and_set_work_on_a_saved_model(run):
+    run("fit pipeline.yaml --out model")
+    assert run("diff model pipeline.yaml")[1].startswith("0 of 300 lists differ")
+    report = json.loads(run("diff model model --set mix.promote.items=200 --users 1,2 --format json")[1])
+    assert (report["gains"][0]["item"], report["losses"][0]["item"]) == (200, 139)
+    assert "gains most" in run("diff pipeline.yaml pipeline.yaml --set mix.promote.items=200")[1]
+
+
+def test_batch_takes_a_file_of_requests(run, shop, tmp_path):
+    (tmp_path / "mailing.csv").write_text("user,context.country\n1,DE\n1,FR\n")
+    frame = pd.read_csv(io.StringIO(run("batch pipeline.yaml --requests mailing.csv")[1]))
+    expected = [shop.recommend(1, context={"country": country}).items for country in ("DE", "FR")]
+    assert frame.groupby("request")["item"].agg(list).tolist() == expected
+    assert run("batch pipeline.yaml --requests mailing.csv --out mailing.csv")[0] == 2
+
+
+def test_schema_prints_json(run):
+    assert json.loads(run("schema")[1]) == shortlist.schema()

@@ -154,7 +154,7 @@ def test_attributes_get_their_types_and_the_last_filled_value_wins(tmp_path):
         "price": [1.5, None],
         "zip": ["01234", "99"],
         "sale": [True, False],
-        "since": [pd.Timestamp("2020-01-01"), None],
+        "since": [pd.Timestamp("2020-01-01", tz="UTC"), None],
         "tags": [["x", "y"], None],
     }
 

@@ -60,3 +60,8 @@ class Careless(Recaller):
 class Hoarder(Careless):
     def fit(self, data):
         return {"model": object()}
+
+
+class Unfittable(Cheapest):
+    def fit(self, data):
+        raise AssertionError("this was not to be fitted")

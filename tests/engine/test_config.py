@@ -51,7 +51,7 @@ def test_every_problem_is_reported_at_once_with_its_place(written):
         "8: recall.populer.type: there is no recaller 'populer'; did you mean 'popular'?",
         "11: filter.seen: two stages are called 'seen'; give one a `name`",
         "13: rank.weights.itemcf: there is no recaller or signal 'itemcf'; did you mean 'item_cf'?",
-        "15: mix.promote.items: this option is required",
+        "15: mix.promote: select the items with one of `items`, `path`, `where`, `source`",
         "17: depth: this key is repeated; it first stands on line 16",
         "18: sead: unknown key; did you mean 'seed'?",
     ]
@@ -84,7 +84,7 @@ def test_overrides_and_tables_replace_what_the_file_says(written):
         ("recall: [", r"pipeline\.yaml:1: not valid YAML"),
         ("recall: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("data: {dataset: demo}", "recall: a pipeline needs a recaller"),
-        ("recall: [{type: popular}]", "data: give either `events` or a `dataset`"),
+        ("recall: [{type: popular}]", "data: give either `events`, .* or a `dataset`"),
         ("recall: [popular]", r"as in \{type: popular\}"),
         ("recall: {type: popular}", "recall: this is a list of stages"),
         ("recall: [{type: seen}]", "seen is not a recaller"),

@@ -5,10 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shortlist.engine.mixer import mix
+from shortlist.engine.steps import Step
 from shortlist.kernels.arrays import scratch
 from shortlist.stages import Candidates, Cap, Floor, Pin, Repel, Rows, Scale
 
 GROUPS = 4
+RULE = Step(None, "mix.rule", ())
 
 
 def random_case(seed, kinds, size=None):
@@ -28,19 +30,24 @@ def random_case(seed, kinds, size=None):
     def flip():
         return bool(random.random() < 0.5)
 
+    def positions():
+        return (random.permutation(12)[: upto(3)] + 1).tolist()
+
     makers = {
         Scale: lambda: Scale(random.choice(np.float32([0.5, 1, 2]), size)),
-        Pin: lambda: Pin(random.choice(np.float32([np.nan] * 9 + [1, 2]), size), random.permutation(12)[: upto(3)] + 1),
+        Pin: lambda: Pin(
+            random.choice(np.float32([np.nan] * 9 + [1, 2]), size), positions() if flip() else None, flip()
+        ),
         Cap: lambda: Cap(groups(), GROUPS, upto(3), upto(6) if flip() else None, flip(), flip()),
         Repel: lambda: Repel(groups(), GROUPS, random.choice([0.25, 0.5]), upto(3)),
         Floor: lambda: Floor((random.random(size) < 0.3).astype(np.float32), upto(2), 3 + upto(3)),
     }
-    candidates = Candidates(np.array([0, size]), items, tiers, [], [], np.empty((0, size), np.float32), scores)
+    candidates = Candidates(np.array([0, size]), items, tiers, [], [], [], np.empty((0, size), np.float32), scores)
     return candidates, [makers[kind]() for kind in kinds]
 
 
 def mixed(candidates, constraints, n, offset=0):
-    lists = mix(candidates, [("rule", constraint) for constraint in constraints], offset, n)
+    lists = mix(candidates, [(RULE, constraint) for constraint in constraints], offset, n)
     assert not any(space.any() for space in scratch(1))
     return lists.picks.tolist(), lists.unhonoured()
 
@@ -63,23 +70,28 @@ def by_search(candidates, constraints, n):
     def of(kind):
         return [constraint for constraint in constraints if isinstance(constraint, kind)]
 
-    def merit(candidate):
-        factors = [scale.factors[candidate] for scale in of(Scale)]
+    def scaled(candidate, *penalties):
+        score, factor = candidates.scores[candidate], np.prod([*penalties, *(s.factors[candidate] for s in of(Scale))])
+        return score * factor if score >= 0 else score / factor
+
+    def standing(candidate, *penalties):
+        tier = candidates.tiers[candidate]
+        return tier, -scaled(candidate, *penalties), candidate if tier == 2 else candidates.items[candidate]
+
+    def cost(candidate):
+        penalties = []
         for repel in of(Repel):
             before = [slots[at] for at in range(max(slot - repel.window, 0), slot)]
-            factors += [repel.penalty] * any(groups_of(repel, candidate) & groups_of(repel, other) for other in before)
-        score = candidates.scores[candidate]
-        score = score * np.prod(factors) if score >= 0 else score / np.prod(factors)
-        faults = sum(exceeds(cap, slots, slot, candidate) for cap in of(Cap))
-        return -faults, -int(candidates.tiers[candidate]), score, -candidates.items[candidate]
+            penalties += [repel.penalty] * any(groups_of(repel, candidate) & groups_of(repel, at) for at in before)
+        return sum(exceeds(cap, slots, slot, candidate) for cap in of(Cap)), standing(candidate, *penalties)
 
-    slots, free = {}, set(range(len(candidates.items)))
+    slots, free, ending = {}, set(range(len(candidates.items))), False
     for pin in of(Pin):
-        for position in pin.positions:
-            if wanted := [candidate for candidate in free if not np.isnan(pin.preferences[candidate])]:
-                best = max(wanted, key=lambda candidate: (pin.preferences[candidate], -candidates.items[candidate]))
-                slots[min(set(range(position - 1, 99)) - set(slots))] = best
-                free.remove(best)
+        wanted = [candidate for candidate in free if not np.isnan(pin.preferences[candidate])]
+        wanted.sort(key=standing if pin.by_score else lambda at: (-pin.preferences[at], candidates.items[at]))  # noqa: B023
+        for position, candidate in zip(pin.positions or [1] * 99, wanted, strict=False):
+            slots[min(set(range(position - 1, 99)) - set(slots))] = candidate
+            free.remove(candidate)
     for slot in range(n):
         if slot in slots:
             continue
@@ -89,11 +101,11 @@ def by_search(candidates, constraints, n):
             if candidates.tiers[candidate] < 2
             and not any(exceeds(cap, slots, slot, candidate) for cap in of(Cap) if not cap.relax)
         ]
-        if allowed:
-            slots[slot] = max(allowed, key=merit)
+        if allowed and not ending:
+            slots[slot] = min(allowed, key=cost)
             free.remove(slots[slot])
         elif later := [at for at in slots if at > slot]:
-            slots[slot] = slots.pop(min(later))
+            ending, slots[slot] = True, slots.pop(min(at for at in later if at >= len(slots)))
         else:
             break
     return [slots[slot] for slot in range(n) if slot in slots]
@@ -130,7 +142,7 @@ def test_floors_are_met_while_members_last(seed, kinds):
 def test_a_floor_steps_in_as_late_as_it_can_and_says_when_it_cannot():
     items = np.arange(8, dtype=np.int32)
     scores, tiers = -items.astype(np.float32), np.zeros(8, np.uint8)
-    candidates = Candidates(np.array([0, 8]), items, tiers, [], [], np.empty((0, 8), np.float32), scores)
+    candidates = Candidates(np.array([0, 8]), items, tiers, [], [], [], np.empty((0, 8), np.float32), scores)
     floor = Floor((items == 7).astype(np.float32), least=1, window=3)
     assert mixed(candidates, [floor], 3) == ([0, 1, 7], {})
     assert mixed(candidates, [floor], 6) == ([0, 1, 7, 2, 3, 4], {"mix.rule: the minimum was not met": 1})

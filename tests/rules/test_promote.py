@@ -1,6 +1,7 @@
+import pandas as pd
 import pytest
 
-from tests.samples import chart, fit
+from tests.samples import chart, fit, log_of
 
 LOG = chart(*"abcdefgh")
 
@@ -58,3 +59,12 @@ def test_a_promotion_past_n_waits_for_its_page():
 def test_an_id_that_the_catalogue_lacks_is_reported(caplog):
     assert mixed({"items": ["zz", "h"], "positions": [1]})[0] == "habcd"
     assert "mix.p0.items: the catalogue lacks 'zz'" in caplog.text
+
+
+def test_a_condition_promotes_in_the_rankers_order_and_then_by_popularity():
+    log = pd.concat([LOG, log_of(ann="seed f", bob="seed f", cy="seed g")])
+    items = pd.DataFrame({"item": [*"abcdefgh", "seed"], "sale": [item in "bdfg" for item in "abcdefgh-"]})
+    rule = {"type": "promote", "where": {"sale": True}}
+    assert fit(log, "item_cf", items=items, mix=[rule]).recommend(item="seed").items == list("fgbd")
+    engine = fit(log, "item_cf", {"type": "popular", "fallback": True}, items=items, mix=[rule | {"positions": [2]}])
+    assert engine.recommend(item="seed", n=3).items == list("gfa")

@@ -1,0 +1,52 @@
+"""How much interest an event shows: by its kind, its quantity and the `liked` condition."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shortlist.data.comparing import Kind, Predicate, predicate
+from shortlist.data.conditions import Reference, Tree
+from shortlist.data.ids import Ids, each, is_blank
+from shortlist.kernels.arrays import Codes, Flags, Scores
+
+IMPRESSION = "impression"
+"""The kind of event that says only that an item was shown. It is neither interest nor seen."""
+
+
+@dataclass(frozen=True)
+class Interest:
+    """The same rules weigh the events of the log and those of a session."""
+
+    kinds: Ids
+    strengths: Scores
+    """For each kind, and last for an event that has none."""
+    liked: dict[str, Any] | None
+    """The condition, as it was written."""
+    subjects: dict[str, tuple[str, Kind]]
+    """For each of its subjects, the key that it has in a session's event, and its type."""
+
+    def weights(self, quantities: Scores, kinds: Codes, liked: Flags | None) -> Scores:
+        """Strength × quantity. A return stays one if both are negative, and what is not liked adds nothing."""
+        strengths = self.strengths[kinds]
+        weights = np.where((strengths < 0) & (quantities < 0), -strengths, strengths) * quantities
+        return weights if liked is None else np.where(liked, weights, np.minimum(weights, 0))
+
+    def likes(self, event: Mapping[str, Any], now: float) -> bool:
+        """Whether a session's event is liked. What it does not say counts in its favour."""
+
+        def lookup(row: int, reference: Reference) -> list[Any] | None:
+            value = now + reference.shift if reference.scope == "now" else event.get(reference.name)
+            return None if is_blank(value) else each(value)
+
+        return self._predicate(0, lookup)
+
+    @cached_property
+    def _predicate(self) -> Predicate:
+        tree, subjects = Tree(self.liked), {}
+        for comparison in tree.comparisons:
+            key, kind = self.subjects[comparison.subject]
+            subjects[id(comparison)] = Reference("event", key), kind
+        return predicate(tree, subjects, lenient=True)

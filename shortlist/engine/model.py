@@ -1,0 +1,81 @@
+"""A fitted config: its data, the states of its stages, and the pipeline for each request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+from shortlist.data.data import Data
+from shortlist.engine.guards import guarded
+from shortlist.engine.pipeline import Pipeline
+from shortlist.engine.sources import Origin
+from shortlist.engine.state import freeze
+from shortlist.engine.steps import Config, Scene, Step
+from shortlist.engine.switches import switch
+from shortlist.errors import ShortlistError
+from shortlist.rankers.weighted import Weighted
+from shortlist.stages import Batch, Filter
+
+Off = tuple[Step[Any], ...]
+"""The steps whose `when` does not hold."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    config: Config
+    data: Data
+    states: Mapping[str, Any]
+    """By address."""
+    origin: Origin
+    review: list[str]
+    """What the stages found odd."""
+
+    @cached_property
+    def scenes(self) -> dict[str | None, "Switchboard"]:
+        return {name: Switchboard(scene, self.data, self.states) for name, scene in self.config.scenes.items()}
+
+
+class Switchboard:
+    """One scene, which has a pipeline for each combination of its switches."""
+
+    def __init__(self, scene: Scene, data: Data, states: Mapping[str, Any]) -> None:
+        self.scene = scene
+        self._switches = [
+            (step, switch(step.stage.when, data, isinstance(step.stage, Filter)))
+            for step in scene.steps
+            if step.stage.when
+        ]
+        self.assemble = partial(_assemble, scene, data, states)
+        self.pipeline = lru_cache(maxsize=64)(self.assemble)
+
+    def off(self, batch: Batch, row: int) -> Off:
+        off = []
+        for step, holds in self._switches:
+            try:
+                if not holds(row, batch.values):
+                    off.append(step)
+            except ShortlistError as error:
+                raise error.at(f"{step.address}.when") from None
+        return tuple(off)
+
+    def groups(self, batch: Batch) -> dict[Off, list[int]]:
+        """The rows for which the same steps are off."""
+        if not self._switches:
+            return {(): list(range(len(batch)))}
+        groups: dict[Off, list[int]] = {}
+        for row in range(len(batch)):
+            groups.setdefault(self.off(batch, row), []).append(row)
+        return groups
+
+
+def _assemble(scene: Scene, data: Data, states: Mapping[str, Any], off: Off, observer: Any = None) -> Pipeline:
+    """An `observer` is given each step and what would be called for it, and returns what to call instead."""
+    if scene.rank in off:  # as if the config had no `rank`
+        scene = replace(scene, rank=replace(scene.rank, stage=Weighted(type="weighted", name="weighted")), signals=[])
+        states = {**states, scene.rank.address: freeze(scene.rank.stage.fit(data, scene.upstream))}
+
+    def runner(step: Step[Any]) -> tuple[Any, Any]:
+        stage = guarded(step.stage, step.address, len(data.items))
+        return observer(step, stage) if observer else stage, states[step.address]
+
+    return Pipeline(scene, off, data.catalogue, runner)

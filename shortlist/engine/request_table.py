@@ -1,0 +1,64 @@
+"""A table of requests, one a row."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from shortlist.data.config import Source
+from shortlist.data.ids import Id, Ids, canonical, is_blank
+from shortlist.data.roles import spelt, usual
+from shortlist.data.sheets import open_sheet
+from shortlist.errors import ShortlistError, nearest
+
+_LISTS = ("item", "history", "exclude", "only")
+_ARGUMENTS = ("user", *_LISTS, "scene", "n", "offset", "now")
+
+
+class RequestTable:
+    """The columns are arguments of `recommend`, and `context.NAME`. A blank cell leaves its argument as it is."""
+
+    def __init__(self, table: Any, items: Ids) -> None:
+        self._is_file, self._items = isinstance(table, str | os.PathLike), items
+        if not self._is_file and not hasattr(table, "columns"):
+            raise ShortlistError(f"requests is a DataFrame or a path, not a {type(table).__name__}")
+        sheet = open_sheet(Source.model_validate(table), "requests", Path())
+        columns = {_argument(sheet.name, header): at for at, header in enumerate(sheet.headers)}
+        if len(columns) < len(sheet.headers) or not columns:
+            raise ShortlistError(f"{sheet.name} needs one column for each argument, not: {', '.join(sheet.headers)}")
+        self._columns = {argument: sheet.columns[at]() for argument, at in columns.items()}
+        self._cells = {argument: column.values.to_pylist() for argument, column in self._columns.items()}
+        rows = len(next(iter(self._cells.values())))
+        self.users: list[Id | None] = [canonical(user) for user in self._cells.pop("user", [None] * rows)]
+
+    def arguments(self, row: int, shared: Mapping[str, Any]) -> dict[str, Any]:
+        arguments = {**shared, "context": dict(shared.get("context") or {})}
+        for name, cells in self._cells.items():
+            if is_blank(cell := cells[row]):
+                continue
+            is_joined = isinstance(cell, str) and "|" in cell
+            if name.startswith("context."):
+                arguments["context"][name.partition(".")[2]] = cell.split("|") if is_joined and self._is_file else cell
+            elif name in _LISTS:
+                arguments[name] = cell.split("|") if is_joined and self._items.code(cell) < 0 else cell
+            else:
+                arguments[name] = cell if name == "now" else canonical(cell)
+        return arguments
+
+    def place(self, row: int) -> str:
+        column = next(iter(self._columns.values()))
+        return f"{column.table}, row {row + column.first_row}"
+
+
+def _argument(table: str, header: str) -> str:
+    """Any other column is an error, because a context that is silently ignored could switch a filter off."""
+    if header.lower().startswith("context.") and (key := header.partition(".")[2].strip()):
+        return f"context.{key}"
+    for argument in _ARGUMENTS:
+        if usual([header], argument) if argument in ("user", "item") else spelt([header], argument):
+            return argument
+    hint = nearest(header, _ARGUMENTS)
+    raise ShortlistError(
+        f"{table}: the column {header!r} is not an argument; for a fact about the request call it context.{header}"
+        + (f", or {hint}" if hint.endswith("?") else "")
+    )
