@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +16,7 @@ Kind = Literal["text", "list", "number", "flag", "number or flag", "date"]
 """A column of 0 and 1 may be meant either way."""
 Predicate = Callable[[int, Lookup], bool]
 
+_BOOLEANS = bool, np.bool_
 _FLAGS = {"true": 1.0, "yes": 1.0, "1": 1.0, "false": 0.0, "no": 0.0, "0": 0.0}
 _RELATIONS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
@@ -26,13 +26,15 @@ def converted(value: Any, kind: Kind, name: object) -> Any:
     if kind == "date":
         is_year = len(text := str(value)) == 4 and text.isdigit()
         return moment(f"{text}-01-01" if is_year else value, str(name))
-    with suppress(ShortlistError, TypeError, ValueError, OverflowError):
+    try:
         if kind in ("text", "list"):
             return str(canonical(value))
         if kind != "number" and (word := str(canonical(value)).lower()) in _FLAGS:
             return _FLAGS[word]
-        if kind != "flag" and not isinstance(value, bool | np.bool_) and math.isfinite(number := float(value)):
+        if kind != "flag" and not isinstance(value, _BOOLEANS) and math.isfinite(number := float(value)):
             return number
+    except (ShortlistError, TypeError, ValueError, OverflowError):
+        pass
     wanted = {"text": "text", "list": "text", "flag": "true or false"}.get(kind, "a number")
     raise ShortlistError(f"{name}: {value!r:.60} is not {wanted}")
 

@@ -58,7 +58,8 @@ def is_blank(value: Any) -> bool:
     """None, empty text, or one of the missing values of numpy and pandas, which do not equal themselves."""
     if isinstance(value, str):
         return not value.strip()
-    return value is None or repr(value == value) not in ("True", "np.True_")
+    same = value == value
+    return value is None or (same is not True and same is not np.True_ and not isinstance(same, np.ndarray))
 
 
 def each(values: Any) -> list[Any]:

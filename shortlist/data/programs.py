@@ -94,10 +94,13 @@ class Step:
     labels: Ids | None
     """What the codes in a column of text stand for."""
 
+    @cached_property
+    def _literals(self) -> list[Any]:
+        return [converted(literal, self.kind, self.comparison.subject) for literal in self.comparison.literals]
+
     def ranges(self, referenced: list[Any]) -> list[tuple[float, float]]:
         """Where a value must lie to meet the comparison."""
-        name, operator = self.comparison.subject, self.comparison.operator
-        values = [converted(literal, self.kind, name) for literal in self.comparison.literals] + referenced
+        operator, values = self.comparison.operator, self._literals + referenced
         if operator == "exists":
             return [(-math.inf, math.inf)]
         if self.labels is not None:
@@ -114,8 +117,8 @@ class Step:
 class Program:
     circuit: Circuit
     steps: list[Step]
-    spans: Offsets
-    """Steps × 2: the `ranges` of those steps that do not depend on the request."""
+    ends: list[int]
+    """The offsets of each step's `ranges`. A step that refers to the request has none here."""
     ranges: Doubles
 
     @staticmethod
@@ -143,32 +146,37 @@ class Program:
 
         wire(tree.root, HOLDS, FAILS)
         steps = [Step(each, table.kind(each.subject), labels[each.subject]) for each in tree.comparisons]
-        fixed = [step.ranges([]) for step in steps]
+        fixed = [[] if step.comparison.references else step.ranges([]) for step in steps]
         ends = np.cumsum([0, *map(len, fixed)])
         ranges = np.array([pair for pairs in fixed for pair in pairs], np.float64).reshape(-1, 2)
         circuit = Circuit(wiring, np.concatenate(starts), np.concatenate(values))
-        return Program(circuit, steps, np.column_stack((ends[:-1], ends[1:])), ranges)
+        return Program(circuit, steps, ends.tolist(), ranges)
 
     @cached_property
-    def open_steps(self) -> list[tuple[int, Step]]:
-        """Those that refer to the request."""
-        return [(index, step) for index, step in enumerate(self.steps) if step.comparison.references]
+    def is_open(self) -> bool:
+        """Whether it refers to the request."""
+        return any(step.comparison.references for step in self.steps)
 
     def bind(self, rows: int, lookup: Lookup, strict: bool) -> Match:
         """Put in each request's values. One that is missing is an error if `strict`, and else matches nothing."""
-        spans, ranges = self.spans[None].repeat(rows, axis=0), list[tuple[float, float]]()
-        for index, step in self.open_steps:
-            known: dict[tuple[Any, ...], tuple[int, int]] = {}
-            for row in range(rows):
-                if (values := operands(step.comparison, step.kind, row, lookup, strict)) is None:
-                    spans[row, index] = _ANYTHING if step.comparison.negated else (0, 0)
-                    continue
-                if (key := tuple(values)) not in known:
-                    start = len(self.ranges) + len(ranges)
-                    ranges += step.ranges(values)
-                    known[key] = start, len(self.ranges) + len(ranges)
-                spans[row, index] = known[key]
-        return Match(self.circuit, spans, np.concatenate((self.ranges, ranges or self.ranges[:0])))
+        spans: list[int] = []
+        ranges: list[tuple[float, float]] = []
+        known: dict[tuple[Any, ...], tuple[int, int]] = {}
+        for row in range(rows):
+            for index, step in enumerate(self.steps):
+                if not step.comparison.references:
+                    spans += self.ends[index : index + 2]
+                elif (values := operands(step.comparison, step.kind, row, lookup, strict)) is None:
+                    spans += _ANYTHING if step.comparison.negated else (0, 0)
+                else:
+                    if (key := (index, *values)) not in known:
+                        start = len(self.ranges) + len(ranges)
+                        ranges += step.ranges(values)
+                        known[key] = start, len(self.ranges) + len(ranges)
+                    spans += known[key]
+        table = np.array(ranges, np.float64).reshape(-1, 2)
+        table = np.concatenate((self.ranges, table)) if len(self.ranges) else table
+        return Match(self.circuit, np.array(spans, np.int64).reshape(rows, -1, 2), table)
 
     def sweep(self, count: int, lookup: Lookup = lambda row, reference: None) -> Flags:
         """For each of the table's `count` rows, whether the condition holds."""

@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from types import SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 from shortlist.data.data import Data
 from shortlist.engine.guards import guarded
+from shortlist.engine.packing import pack_by_item
 from shortlist.engine.pipeline import Pipeline
 from shortlist.engine.sources import Origin
 from shortlist.engine.state import freeze
@@ -14,7 +18,7 @@ from shortlist.engine.steps import Config, Scene, Step
 from shortlist.engine.switches import switch
 from shortlist.errors import ShortlistError
 from shortlist.rankers.weighted import Weighted
-from shortlist.stages import Batch, Filter
+from shortlist.stages import Batch, Candidates, Filter
 
 Off = tuple[Step[Any], ...]
 """The steps whose `when` does not hold."""
@@ -45,7 +49,7 @@ class Switchboard:
             for step in scene.steps
             if step.stage.when
         ]
-        self.assemble = partial(_assemble, scene, data, states)
+        self.assemble = partial(_assemble, scene, data, states, _runners(scene, data, states))
         self.pipeline = lru_cache(maxsize=64)(self.assemble)
 
     def off(self, batch: Batch, row: int) -> Off:
@@ -68,14 +72,33 @@ class Switchboard:
         return groups
 
 
-def _assemble(scene: Scene, data: Data, states: Mapping[str, Any], off: Off, observer: Any = None) -> Pipeline:
+def _runners(scene: Scene, data: Data, states: Mapping[str, Any]) -> dict[Step[Any], Any]:
+    """What to call for each step: plugins are guarded, and fixed rules answer with what they said once."""
+    width = len(data.items)
+    runners = {step: guarded(step.stage, step.address, width) for step in scene.steps}
+    everything = Candidates.of(np.arange(width, dtype=np.int32))
+    fixed = {
+        step: runners[step].constrain(states[step.address], None, everything)
+        for step in scene.mix
+        if step.stage.is_fixed(states[step.address])
+    }
+    packed = iter(pack_by_item([constraint for constraints in fixed.values() for constraint in constraints]))
+    for step, constraints in fixed.items():
+        answer = [next(packed) for _ in constraints]
+        runners[step] = SimpleNamespace(nominate=runners[step].nominate, constrain=lambda *_, answer=answer: answer)
+    return runners
+
+
+def _assemble(
+    scene: Scene, data: Data, states: Mapping[str, Any], runners: Mapping[Step[Any], Any], off: Off, observer: Any = None
+) -> Pipeline:
     """An `observer` is given each step and what would be called for it, and returns what to call instead."""
     if scene.rank in off:  # as if the config had no `rank`
         scene = replace(scene, rank=replace(scene.rank, stage=Weighted(type="weighted", name="weighted")), signals=[])
         states = {**states, scene.rank.address: freeze(scene.rank.stage.fit(data, scene.upstream))}
 
     def runner(step: Step[Any]) -> tuple[Any, Any]:
-        stage = guarded(step.stage, step.address, len(data.items))
+        stage = runners.get(step, step.stage)
         return observer(step, stage) if observer else stage, states[step.address]
 
     return Pipeline(scene, off, data.catalogue, runner)

@@ -17,6 +17,7 @@ from shortlist.stages import Batch, Candidates, Gate, Mask, Match, Ragged, Rows,
 Runner = Callable[[Step[Any]], tuple[Any, Any]]
 """Gives what to call for a step, and the state to pass to it."""
 
+_NOMINATED = bytes([NOMINATED])
 _NO_SCORES = np.empty(0, np.float32)
 
 
@@ -77,7 +78,8 @@ class Pipeline:
 
     def _recall(self, batch: Batch, request: Request, gate: Gate) -> Candidates:
         lists = [stage.recall(state, batch, gate, limit or batch.depth) for stage, state, limit in self._recallers]
-        sources, finders, tiers = self._sources, list[object](self._sources), self._tiers
+        sources, tiers = self._sources.copy(), self._tiers
+        finders: list[object] = [*sources]
         if request.only is not None or not lists:
             only = np.array(() if request.only is None else request.only, np.int32)
             lists.append(gate.first(Ragged.single(only, np.ones(len(only), np.float32)).frozen(), len(only)))
@@ -85,7 +87,9 @@ class Pipeline:
         for step, rule, state in self._rules:
             if (nominees := rule.nominate(state, batch, gate)) is not None:
                 lists.append(nominees)
-                sources, finders, tiers = [*sources, step.name], [*finders, step.stage], tiers + bytes([NOMINATED])
+                sources.append(step.name)
+                finders.append(step.stage)
+                tiers += _NOMINATED
         matrix: Any = lists[0].matrix
         if len(lists) > 1:
             matrix = tuple(map(np.concatenate, zip(*[found.matrix for found in lists], strict=True)))
@@ -94,11 +98,13 @@ class Pipeline:
 
     def _rank(self, batch: Batch, candidates: Candidates) -> Scores:
         values, names = candidates.found[: len(self._recallers)], self._signal_names
-        if self._scorers or len(values) < len(names):
+        if len(values) < len(names):
             recalled, values = values, np.full((len(names), len(candidates.items)), np.nan, np.float32)
             values[self._signal_rows] = recalled
-            for row, stage, state in self._scorers:
-                values[row] = stage.score(state, batch, candidates)
+        elif self._scorers:
+            values = values.copy()
+        for row, stage, state in self._scorers:
+            values[row] = stage.score(state, batch, candidates)
         ranker, state = self._ranker
         scores: Scores = ranker.rank(state, batch, candidates, Signals(names, values))
         return scores

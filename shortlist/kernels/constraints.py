@@ -10,14 +10,16 @@ from shortlist.kernels.jit import code, inner, unsigned, whole
 
 SCALE, PIN, PIN_BY_SCORE, CAP, FLOOR, REPEL, MMR = range(7)
 
-KIND, AMOUNT, WINDOW, SLIDING, RELAX, NUMBERS_AT, OFFSETS_AT, CODES_AT, COUNTS_AT = range(9)
+KIND, AMOUNT, WINDOW, SLIDING, RELAX, NUMBERS_AT, OFFSETS_AT, CODES_AT, BY_ITEM, COUNTS_AT = range(10)
 """The columns of the table of constraints. AMOUNT is a maximum, a minimum, a penalty or a count of
 positions, of which none means the top."""
 
-Constraints = tuple[Doubles, Scores, Offsets, Codes]
-"""The table, then the constraints' arrays end to end: a number per candidate (factor, preference or
-membership), and offsets and codes (each candidate's groups, or a pin's positions). The table says where
-each constraint's share of them begins, and where it counts its groups in the scratch space."""
+Store = tuple[Scores, Offsets, Codes]
+"""The arrays of some constraints, end to end: numbers (factors, preferences or memberships), and offsets and codes
+(groups, or a pin's positions)."""
+Constraints = tuple[Doubles, Store, Store, Codes]
+"""The table, a store with an entry for each candidate, one with an entry for each item, and the candidates' items.
+The table says which store a constraint is in, where, and where it counts its groups in the scratch space."""
 
 
 @inner
@@ -28,10 +30,18 @@ def scaled(score: np.float32, factor: np.float32) -> np.float32:
 
 @inner
 def _groups(constraints: Constraints, index: int, candidate: int) -> range:
-    """The positions in `codes` of a candidate's groups."""
-    table, _, offsets, _ = constraints
-    row, base = int(table[index, OFFSETS_AT]) + candidate, int(table[index, CODES_AT])
-    return range(unsigned(base + offsets[row]), unsigned(base + offsets[row + 1]))
+    """The positions of a candidate's groups, for `code_at`."""
+    table, by_candidate, by_item, items = constraints
+    row, store = int(table[index, OFFSETS_AT]), by_item if table[index, BY_ITEM] else by_candidate
+    row += items[unsigned(candidate)] if table[index, BY_ITEM] else candidate
+    return range(store[1][unsigned(row)], store[1][unsigned(row + 1)])
+
+
+@inner
+def code_at(constraints: Constraints, index: int, position: int) -> int:
+    table, by_candidate, by_item, _ = constraints
+    at = unsigned(int(table[index, CODES_AT]) + position)
+    return whole(by_item[2][at] if table[index, BY_ITEM] else by_candidate[2][at])
 
 
 @inner
@@ -47,14 +57,14 @@ def _reach(table: Doubles, index: int, slot: int, size: int) -> tuple[int, int]:
 @inner
 def tally(constraints: Constraints, slots: Codes, slot: int, counts: Codes, step: int) -> None:
     """Count the groups within reach of a slot, for caps and repels. A `step` of -1 undoes it."""
-    table, _, _, codes = constraints
+    table = constraints[0]
     for index in range(len(table)):
         if table[index, KIND] == CAP or table[index, KIND] == REPEL:
             start, stop = _reach(table, index, slot, len(slots))
             for other in range(start, stop):
                 if other != slot and slots[other] >= 0:
                     for position in _groups(constraints, index, whole(slots[other])):
-                        counts[int(table[index, COUNTS_AT]) + codes[position]] += step
+                        counts[int(table[index, COUNTS_AT]) + code_at(constraints, index, position)] += step
 
 
 @inner
@@ -62,7 +72,7 @@ def _holds(constraints: Constraints, index: int, candidate: int, group: int) -> 
     held = 0
     if candidate >= 0:
         for position in _groups(constraints, index, candidate):
-            held += constraints[3][position] == group
+            held += code_at(constraints, index, position) == group
     return held
 
 
@@ -83,11 +93,11 @@ def _busiest_window(constraints: Constraints, index: int, slots: Codes, slot: in
 @inner
 def clashes(constraints: Constraints, index: int, candidate: int, slots: Codes, slot: int, counts: Codes) -> bool:
     """Whether a candidate in this slot would exceed a cap, or be repelled. `counts` come from `tally`."""
-    table, _, _, codes = constraints
+    table = constraints[0]
     repels = table[index, KIND] == REPEL
     most, base = 1 if repels else int(table[index, AMOUNT]), unsigned(table[index, COUNTS_AT])
     for position in _groups(constraints, index, candidate):
-        group = codes[position]
+        group = code_at(constraints, index, position)
         if counts[base + code(group)] >= most and (
             repels or not table[index, SLIDING] or _busiest_window(constraints, index, slots, slot, group) >= most
         ):
@@ -102,7 +112,7 @@ def likeness(constraints: Constraints, index: int, candidate: int, slots: Codes,
     for earlier in range(max(slot - int(constraints[0][index, WINDOW]) + 1, 0), slot):
         other, shared = whole(slots[earlier]), 0
         for position in own:
-            shared += _holds(constraints, index, other, constraints[3][position])
+            shared += _holds(constraints, index, other, code_at(constraints, index, position))
         if shared:
             most = max(most, shared / (whole(len(own)) + whole(len(_groups(constraints, index, other))) - shared))
     return most
@@ -110,7 +120,10 @@ def likeness(constraints: Constraints, index: int, candidate: int, slots: Codes,
 
 @inner
 def number(constraints: Constraints, index: int, candidate: int) -> np.float32:
-    return np.float32(constraints[1][unsigned(int(constraints[0][index, NUMBERS_AT]) + candidate)])
+    table, by_candidate, by_item, items = constraints
+    if table[index, BY_ITEM]:
+        return np.float32(by_item[0][unsigned(int(table[index, NUMBERS_AT]) + items[unsigned(candidate)])])
+    return np.float32(by_candidate[0][unsigned(int(table[index, NUMBERS_AT]) + candidate)])
 
 
 @inner

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlist.kernels.arrays import Codes, Doubles, Matrix, Offsets, Scratch
+from shortlist.kernels.arrays import Codes, Doubles, Flags, Lists, Matrix, Offsets, Scratch
 from shortlist.kernels.hashing import mixed
 from shortlist.kernels.jit import allocating, code, kernel, unsigned, whole
 
@@ -68,6 +68,15 @@ def take_rows(offsets: Offsets, values: NDArray[Any], rows: Codes) -> tuple[Offs
         for step in range(unsigned(taken[index + 1] - taken[index])):
             copied[target + step] = values[source + step]
     return taken, copied
+
+
+@kernel
+def flagged_rows(flags: Flags) -> Lists:
+    offsets, count = np.zeros(len(flags) + 1, np.int64), 0
+    for row in range(len(flags)):
+        count += flags[unsigned(row)]
+        offsets[unsigned(row + 1)] = count
+    return offsets, np.zeros(count, np.int32)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shortlist.kernels.arrays import Flags, Lists, Offsets, Scores
+from shortlist.kernels.arrays import Lists, Offsets, Scores
 from shortlist.kernels.jit import inner, kernel, whole
 
 
@@ -16,12 +16,11 @@ def mixed(state: np.uint64, value: int) -> np.uint64:
 
 
 @kernel
-def draws(lists: Lists, salts: Offsets, wanted: Flags) -> Scores:
-    """For each `wanted` entry a number that its item and its row's salt fix, and NaN for the others."""
+def draws(lists: Lists, salts: Offsets) -> Scores:
+    """For each entry a number that its item and its row's salt fix."""
     offsets, items = lists
-    numbers = np.full(len(items), np.nan, np.float32)
+    numbers = np.empty(len(items), np.float32)
     for row in range(len(offsets) - 1):
         for position in range(offsets[row], offsets[row + 1]):
-            if wanted[position]:
-                numbers[position] = mixed(np.uint64(salts[row]), whole(items[position])) >> np.uint64(40)
+            numbers[position] = mixed(np.uint64(salts[row]), whole(items[position])) >> np.uint64(40)
     return numbers

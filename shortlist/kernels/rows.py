@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Flags, Lists, Matrix, Offsets, Scores, frozen
-from shortlist.kernels.grouping import append_rows, group_by, take_rows, transpose_rows
+from shortlist.kernels.grouping import append_rows, flagged_rows, group_by, take_rows, transpose_rows
 
 
 @dataclass(slots=True, eq=False)
@@ -54,9 +54,7 @@ class Rows:
     @staticmethod
     def flagged(flags: Flags) -> "Rows":
         """A row for each flag, which holds the code 0 if it is set."""
-        offsets = np.zeros(len(flags) + 1, np.int64)
-        flags.cumsum(out=offsets[1:])
-        return Rows(offsets, np.zeros(offsets[-1], np.int32))
+        return Rows(*flagged_rows(np.ascontiguousarray(flags, np.bool_)))
 
     def offsets_of(self, keep: Flags) -> Offsets:
         """What the offsets become when only the flagged entries stay."""

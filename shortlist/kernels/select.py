@@ -174,6 +174,7 @@ def first_admitted(rankings: Matrix, choices: Offsets, gate: GateArrays, limit: 
     for row in range(rows):
         ranking, skip, turn = choices[min(row, len(choices) - 1)]
         start, stop = bounds[ranking] + skip, bounds[ranking + 1]
+        turn %= max(stop - start, 1)
         count, full = unsigned(offsets[row]), unsigned(offsets[row] + limit)
         set_marks(gate, row, marks, flag(True))
         for first, last in ((start + turn, stop), (start, start + turn)):

@@ -6,7 +6,6 @@ from shortlist.kernels.arrays import Bytes, Codes, Flags, Offsets, Scores, Scrat
 from shortlist.kernels.constraints import (
     AMOUNT,
     CAP,
-    CODES_AT,
     FLOOR,
     KIND,
     MMR,
@@ -18,6 +17,7 @@ from shortlist.kernels.constraints import (
     Constraints,
     block_end,
     clashes,
+    code_at,
     is_due,
     likeness,
     number,
@@ -60,7 +60,7 @@ def _pin(
     outcomes: Bytes,
 ) -> int:
     """Give each pinned slot its item, and return how far down they reach. A later pin gives way to an earlier one."""
-    (table, _, _, codes), (keys, queue, _, _), (items, scores, _, taken, verdicts), reach = constraints, desk, pool, 0
+    table, (keys, queue, _, _), (items, scores, _, taken, verdicts), reach = constraints[0], desk, pool, 0
     for index in range(len(table)):
         if table[index, KIND] not in (PIN, PIN_BY_SCORE):
             continue
@@ -74,7 +74,7 @@ def _pin(
                 size += 1
         heapify(keys, queue, size)
         for pin in range(count if count else max(size, 1)):
-            wanted = codes[int(table[index, CODES_AT]) + pin] - 1 if count else pin
+            wanted = code_at(constraints, index, pin) - 1 if count else pin
             if size == 0:
                 outcomes[index] |= UNFILLED if wanted < length else 0
                 continue
@@ -266,7 +266,7 @@ def fill_slots(
     adjusted, pins, furthest, widest = scores.copy(), 0, 0, 0
     for index in range(len(table)):
         for pin in range(int(table[index, AMOUNT]) if table[index, KIND] in (PIN, PIN_BY_SCORE) else 0):
-            pins, furthest = pins + 1, max(furthest, constraints[3][int(table[index, CODES_AT]) + pin])
+            pins, furthest = pins + 1, max(furthest, code_at(constraints, index, pin))
         for candidate in range(len(items) if table[index, KIND] == SCALE else 0):
             adjusted[candidate] = scaled(adjusted[candidate], number(constraints, index, candidate))
     for row in range(rows):

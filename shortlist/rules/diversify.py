@@ -29,6 +29,9 @@ class Diversify(Rule):
     def fit(self, data: Data) -> Groups:
         return data.item_attributes.groups(self.by)
 
+    def is_fixed(self, state: Groups) -> bool:
+        return True
+
     def constrain(self, state: Groups, batch: Batch, candidates: Candidates) -> list[Constraint]:
         groups, mmr = state.members.pick(candidates.items), self.method == "mmr"
         return [Repel(groups, len(state.labels), self.penalty, self.window or (None if mmr else 1), mmr)]

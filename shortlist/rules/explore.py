@@ -30,12 +30,20 @@ class Explore(SelectingRule):
         return replace(selected, ranking=Ragged.single(shuffled, selected.ranking.scores))
 
     def nominate(self, state: Selected, batch: Batch, gate: Gate) -> Ragged | None:
-        return None if self.source else state.first(batch, gate, _STRETCH + len(self.positions), self._salts(batch))
+        if self.source:
+            return None
+        salts = self._salts(batch)
+        stretch = state.first(batch, gate, _STRETCH + len(self.positions), salts)
+        return stretch.scored(draws(stretch.lists, salts))
+
+    def is_fixed(self, state: Selected) -> bool:
+        return False
 
     def constrain(self, state: Selected, batch: Batch, candidates: Candidates) -> list[Constraint]:
-        return [
-            Pin(draws(candidates.lists, self._salts(batch), candidates.found_by(self.source or self)), self.positions)
-        ]
+        luck = candidates.scores_from(self.source or self)
+        if self.source:
+            luck = np.where(np.isnan(luck), luck, draws(candidates.lists, self._salts(batch)))
+        return [Pin(luck, self.positions)]
 
     def _salts(self, batch: Batch) -> Offsets:
         texts = (f"{batch.data.seed} {self.name} {user}".encode() for user in batch.user_ids)

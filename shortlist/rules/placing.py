@@ -36,5 +36,8 @@ class SelectingRule(Selecting, Rule):
         if self.source is not None and self.source not in signals:
             yield "source", f"there is no recaller {self.source!r}; {nearest(self.source, signals)}"
 
+    def is_fixed(self, state: Selected) -> bool:
+        return not (self.source or state.program or state.personal)
+
     def members(self, state: Selected, batch: Batch, candidates: Candidates) -> Flags:
         return state.among(batch, candidates) if self.source is None else candidates.found_by(self.source)

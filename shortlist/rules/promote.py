@@ -5,7 +5,7 @@ import numpy as np
 from shortlist.rules.placing import Positions, SelectingRule
 from shortlist.stages import Batch, Candidates, Constraint, Gate, Pin, Ragged, Selected
 
-_NEVER_OR_ANY = np.array([np.nan, 0], np.float32)
+_ANY, _NEVER = np.float32(0), np.float32(np.nan)
 
 
 class Promote(SelectingRule):
@@ -22,7 +22,10 @@ class Promote(SelectingRule):
         # More than the positions, because earlier rules may pin the same items.
         return None if self.source else state.first(batch, gate, batch.depth + len(self.positions or ()))
 
+    def is_fixed(self, state: Selected) -> bool:
+        return self.where is not None and super().is_fixed(state)
+
     def constrain(self, state: Selected, batch: Batch, candidates: Candidates) -> list[Constraint]:
         if self.source or self.where:
-            return [Pin(_NEVER_OR_ANY.take(self.members(state, batch, candidates)), self.positions, by_score=True)]
+            return [Pin(np.where(self.members(state, batch, candidates), _ANY, _NEVER), self.positions, by_score=True)]
         return [Pin(candidates.scores_from(self), self.positions)]

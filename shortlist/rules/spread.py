@@ -23,5 +23,8 @@ class Spread(Rule):
     def fit(self, data: Data) -> Groups:
         return data.item_attributes.groups(self.by)
 
+    def is_fixed(self, state: Groups) -> bool:
+        return True
+
     def constrain(self, state: Groups, batch: Batch, candidates: Candidates) -> list[Constraint]:
         return [Cap(state.members.pick(candidates.items), len(state.labels), self.max, self.window, relax=self.relax)]

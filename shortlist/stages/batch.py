@@ -13,6 +13,8 @@ from shortlist.data.ids import Id, each, is_blank
 from shortlist.kernels.arrays import Bytes, Codes, Flags, Scores
 from shortlist.kernels.rows import Rows
 
+_SINGLE = str, int, float
+
 
 @dataclass(slots=True, eq=False)
 class Batch:
@@ -65,9 +67,11 @@ def _filled(given: list[Any]) -> list[Any] | None:
     """All that is not blank, out of values and lists of them. An empty list is an answer, and a blank is not."""
     found, answered = [], False
     for value in given:
-        parts = [value] if isinstance(value, str | int | float) else each(value)
-        answered |= not parts
-        found += [part for part in parts if not is_blank(part)]
+        parts = (value,) if isinstance(value, _SINGLE) else each(value)
+        answered = answered or not parts
+        for part in parts:
+            if not is_blank(part):
+                found.append(part)
     return found if found or answered else None
 
 
@@ -87,10 +91,16 @@ class Candidates(Rows):
     scores: Scores
     """The ranker's, for the rules. Empty before that."""
 
+    @staticmethod
+    def of(items: Codes) -> "Candidates":
+        """One row, with no sources and no scores."""
+        nothing = np.empty((0, len(items)), np.float32)
+        return Candidates(np.array([0, len(items)]), items, np.zeros(len(items), np.uint8), [], [], [], nothing, nothing.ravel())
+
     def scores_from(self, finder: object) -> Scores:
         """The scores that a recaller of this name gave, or this rule as it nominated. NaN for other candidates."""
         for row, known in enumerate(self.finders):
-            if known is finder or (isinstance(finder, str) and isinstance(known, str) and known == finder):
+            if known is finder or (type(known) is type(finder) is str and known == finder):
                 return self.found[row, :]
         return np.full(len(self.items), np.nan, np.float32)
 

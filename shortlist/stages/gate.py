@@ -84,14 +84,13 @@ class Gate:
 
         The list begins after `skip` items. A request passes over its number of `turns` more, and has those last.
         """
-        table = _FROM_THE_TOP
-        if choices is not None or skip or turns is not None:
-            table = np.empty((len(self.closed), 3), np.int64)
-            table[:, 0], table[:, 1], table[:, 2] = (
-                0 if choices is None else choices,
-                skip,
-                0 if turns is None else turns,
-            )
+        table = np.array([(0, skip, 0)]) if skip else _FROM_THE_TOP
+        if choices is not None or turns is not None:
+            table = table.repeat(len(self.closed), axis=0)
+            if choices is not None:
+                table[:, 0] = choices
+            if turns is not None:
+                table[:, 2] = turns
         return Ragged(*first_admitted(rankings.matrix, table, self.arrays, limit, scratch(len(self.mask))))
 
     def product(self, left: Ragged, right: Ragged, limit: int, largest: bool = False) -> Ragged:

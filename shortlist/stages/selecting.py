@@ -66,7 +66,7 @@ class Selected:
         if self.personal:
             rows, choices = self._lists(self.personal, batch), np.arange(len(batch))
             rankings = rows.scored((rows.offsets[rows.row_of] - np.arange(len(rows.items))).astype(np.float32)).frozen()
-        return gate.first(rankings, limit, choices, 0, None if turns is None else turns % rankings.lengths.clip(1))
+        return gate.first(rankings, limit, choices, 0, turns)
 
     def _lists(self, personal: Personal, batch: Batch) -> Rows:
         own = personal.items.pick(personal.users.codes(batch.user_ids))
@@ -108,7 +108,7 @@ class Selecting(Stage):
     def fit(self, data: Data) -> Selected:
         if self.where:
             program = Program.of(self.where, data.item_facts)
-            if program.open_steps:
+            if program.is_open:
                 return replace(_listed(data.best_sellers, data), program=program)
             return _listed(data.best_sellers[program.sweep(len(data.items))[data.best_sellers]], data)
         if self.path is None:

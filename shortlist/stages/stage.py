@@ -119,6 +119,13 @@ class Rule(_FittedOnData):
         """
         return None
 
+    def is_fixed(self, state: Any) -> bool:
+        """Whether `constrain` reads nothing of a request but `candidates.items`.
+
+        It is then called only once, with no batch and with every item as a candidate.
+        """
+        return False
+
     @abstractmethod
     def constrain(self, state: Any, batch: Batch, candidates: Candidates) -> list[Constraint]:
         """What the mixer must honour while it fills the slots."""
