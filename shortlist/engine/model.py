@@ -90,7 +90,12 @@ def _runners(scene: Scene, data: Data, states: Mapping[str, Any]) -> dict[Step[A
 
 
 def _assemble(
-    scene: Scene, data: Data, states: Mapping[str, Any], runners: Mapping[Step[Any], Any], off: Off, observer: Any = None
+    scene: Scene,
+    data: Data,
+    states: Mapping[str, Any],
+    runners: Mapping[Step[Any], Any],
+    off: Off,
+    observer: Any = None,
 ) -> Pipeline:
     """An `observer` is given each step and what would be called for it, and returns what to call instead."""
     if scene.rank in off:  # as if the config had no `rank`

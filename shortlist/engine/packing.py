@@ -1,5 +1,6 @@
 """Laying constraints out as the slot-filling kernel reads them."""
 
+import struct
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,66 +12,66 @@ from shortlist.stages import Cap, Constraint, Floor, Pin, Repel, Scale
 
 _WHOLE_LIST = 2**40
 _EMPTY: layout.Store = np.empty(0, np.float32), np.empty(0, np.int64), np.empty(0, np.int32)
-_NO_TABLE = np.empty((0, layout.COUNTS_AT + 1))
+_COLUMNS = layout.COUNTS_AT + 1
+_ROW = struct.Struct(f"{_COLUMNS}d")
+_NO_TABLE, _NONE_PACKED = np.empty((0, _COLUMNS)), (b"", 0, _EMPTY)
 
 
 class Packed(NamedTuple):
     """A constraint that has a value for each item, and so is laid out once for all requests."""
 
-    row: Sequence[float]
+    row: bytes
     groups: int
+    """How many those that share its store have in all."""
     store: layout.Store
 
 
 def pack_by_item(constraints: Sequence[Constraint]) -> list[Packed]:
     """Constraints that are used together must be packed together, because they share their store."""
-    rows, store = _lay_out(constraints, by_item=True)
-    return [Packed(row, groups, store) for row, groups in rows]
+    rows, groups, store = _lay_out(constraints, 0, by_item=True)
+    return [Packed(row, groups, store) for row in rows]
 
 
 def pack(constraints: Sequence[Constraint | Packed], items: Codes) -> tuple[layout.Constraints, int]:
     """The constraints on these candidates, and how many groups they have in all."""
     if not constraints:
         return (_NO_TABLE, _EMPTY, _EMPTY, items), 0
-    rows, by_candidate = _lay_out([each for each in constraints if not isinstance(each, Packed)], by_item=False)
-    table, by_item, counts_at, fresh = list[float](), _EMPTY, 0, iter(rows)
-    for constraint in constraints:
-        if isinstance(constraint, Packed):
-            row, groups, by_item = constraint
-        else:
-            row, groups = next(fresh)
-        table += row
-        table.append(counts_at)
-        counts_at += groups
-    return (np.array(table, np.float64).reshape(len(constraints), -1), by_candidate, by_item, items), counts_at
+    _, groups, by_item = next((each for each in constraints if isinstance(each, Packed)), _NONE_PACKED)
+    rows, groups, by_candidate = _lay_out(constraints, groups, by_item=False)
+    table = np.ndarray((len(rows), _COLUMNS), np.float64, bytearray().join(rows))
+    return (table, by_candidate, by_item, items), groups
 
 
-def _lay_out(constraints: Iterable[Any], by_item: bool) -> tuple[list[tuple[Sequence[float], int]], layout.Store]:
-    """For each constraint its row of the table, but for the last column, and its number of groups. Then their store."""
-    rows: list[tuple[Sequence[float], int]] = []
+def _lay_out(constraints: Iterable[Any], counts_at: int, by_item: bool) -> tuple[list[bytes], int, layout.Store]:
+    """Each constraint's row of the table, where their groups' counts end, and the store of those not yet packed."""
+    rows = []
     numbers, offsets, codes = [_EMPTY[0]], [_EMPTY[1]], [_EMPTY[2]]
     numbers_at = offsets_at = codes_at = 0
     for constraint in constraints:
+        if type(constraint) is Packed:
+            rows.append(constraint.row)
+            continue
         settings, array = _SETTINGS[type(constraint)](constraint)
-        rows.append(((*settings, numbers_at, offsets_at, codes_at, int(by_item)), getattr(constraint, "count", 0)))
+        rows.append(_ROW.pack(*settings, numbers_at, offsets_at, codes_at, by_item, counts_at))
         if isinstance(array, np.ndarray):
             numbers.append(array)
             numbers_at += len(array)
-            codes += [np.array(constraint.positions, np.int32)] if getattr(constraint, "positions", None) else ()
-            codes_at += settings[1] if isinstance(constraint, Pin) else 0
         else:
             offsets.append(array.offsets)
             codes.append(array.items)
-            offsets_at += len(array.offsets)
-            codes_at += len(array.items)
-    return rows, (_joined(numbers), _joined(offsets), _joined(codes))
+            offsets_at, codes_at = offsets_at + len(array.offsets), codes_at + len(array.items)
+            counts_at += constraint.count
+        if type(constraint) is Pin and constraint.positions:
+            codes.append(np.array(constraint.positions, np.int32))
+            codes_at += len(constraint.positions)
+    return rows, counts_at, (_joined(numbers), _joined(offsets), _joined(codes))
 
 
 def _joined(arrays: list[Any]) -> Any:
     return np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
 
 
-_Settings = tuple[tuple[int, Any, int, int, int], Any]
+_Settings = tuple[tuple[int, float, int, int, int], Any]
 """The table's first columns (kind, amount, window, sliding and relax), and the numbers or the groups."""
 
 

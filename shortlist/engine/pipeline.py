@@ -90,9 +90,13 @@ class Pipeline:
                 sources.append(step.name)
                 finders.append(step.stage)
                 tiers += _NOMINATED
-        matrix: Any = lists[0].matrix
+        matrix = lists[0].matrix
         if len(lists) > 1:
-            matrix = tuple(map(np.concatenate, zip(*[found.matrix for found in lists], strict=True)))
+            matrix = (
+                np.concatenate([found.offsets for found in lists]),
+                np.concatenate([found.items for found in lists]),
+                np.concatenate([found.scores for found in lists]),
+            )
         offsets, items, item_tiers, found = pool_lists(matrix, np.frombuffer(tiers, np.uint8), scratch(len(gate.mask)))
         return Candidates(offsets, items, item_tiers, sources, tiers, finders, found, _NO_SCORES)
 

@@ -6,8 +6,6 @@ from pydantic import Field
 from shortlist.rules.placing import SelectingRule
 from shortlist.stages import Batch, Candidates, Constraint, Scale, Selected
 
-_UNCHANGED = np.float32(1)
-
 
 class Boost(SelectingRule):
     """The selected candidates count × `factor`. A negative score is divided, so a factor above 1 never lowers one."""
@@ -15,4 +13,5 @@ class Boost(SelectingRule):
     factor: float = Field(ge=1e-6, le=1e6)
 
     def constrain(self, state: Selected, batch: Batch, candidates: Candidates) -> list[Constraint]:
-        return [Scale(np.where(self.members(state, batch, candidates), np.float32(self.factor), _UNCHANGED))]
+        factors = np.array((1, self.factor), np.float32)
+        return [Scale(factors.take(self.members(state, batch, candidates)))]

@@ -95,7 +95,9 @@ class Candidates(Rows):
     def of(items: Codes) -> "Candidates":
         """One row, with no sources and no scores."""
         nothing = np.empty((0, len(items)), np.float32)
-        return Candidates(np.array([0, len(items)]), items, np.zeros(len(items), np.uint8), [], [], [], nothing, nothing.ravel())
+        return Candidates(
+            np.array([0, len(items)]), items, np.zeros(len(items), np.uint8), [], [], [], nothing, nothing.ravel()
+        )
 
     def scores_from(self, finder: object) -> Scores:
         """The scores that a recaller of this name gave, or this rule as it nominated. NaN for other candidates."""
