@@ -27,11 +27,15 @@ class Workers:
         if self.threads is not None and (not isinstance(self.threads, int) or self.threads < 1):
             raise ShortlistError(f"threads must be a whole number from 1, not {self.threads!r}")
 
+    @property
+    def count(self) -> int:
+        return self.threads or _cores()
+
     def map(
         self, function: Callable[[Task], Outcome], tasks: Sequence[Task], job: str | None = None
     ) -> Iterator[Outcome]:
         """Yield each task's outcome in order. Progress is reported for a `job` that has a name."""
-        threads = min(self.threads or _cores(), len(tasks))
+        threads = min(self.count, len(tasks))
         outcomes = _threaded(function, tasks, threads) if threads > 1 else map(function, tasks)
         for done, outcome in enumerate(outcomes, 1):
             if self.progress and job:

@@ -1,6 +1,9 @@
 """Frequent itemsets as a table."""
 
 import gc
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,33 +33,45 @@ def itemsets(
     *,
     max_size: int | None = None,
     max_itemsets: int = MAX_ITEMSETS,
+    overrides: Mapping[str, Any] | None = None,
     threads: int | None = None,
 ) -> pd.DataFrame:
     """The sets of items that many baskets hold, in mlxtend's columns `support` and `itemsets`, commonest first.
 
     Args:
         events: A row for each item of each basket: a DataFrame, a path or a table's options.
+            Or a list of baskets, or a pipeline's YAML file for its `data`.
             Without a `basket` column, each user is a basket.
         min_support: The baskets that must hold a set: a share of all up to 1.0, and else a count.
         max_size: The most items in a set.
         max_itemsets: Give up past this many sets. Their number can explode as the support falls.
+        overrides: Options by their address, such as {"data.events.min_item_events": 20}.
         threads: The default is every core that the process may use.
     """
-    document = Document({})
+    is_config = isinstance(events, str | os.PathLike) and Path(events).suffix in (".yaml", ".yml")
+    document = Document.read(events if is_config else {"data": {"events": events}}, overrides)
     limits = validated(
         document, (), _Limits, {"min_support": min_support, "max_size": max_size, "max_itemsets": max_itemsets}
     )
-    sources = parse_data(document, {"events": events})
+    sources = parse_data(document, {})
     document.raise_problems()
     assert limits is not None and sources is not None
     with Workers(threads).active():
-        data = load_data(sources)
+        data = load_data(sources, document.base)
         baskets = data.baskets_or_users()
         tree = frequent_itemsets(
             baskets, least_count(limits.min_support, len(baskets)), limits.max_size, limits.max_itemsets
         )
     order = np.argsort(-tree.counts, kind="stable")
-    return pd.DataFrame({"support": tree.counts[order] / len(baskets), "itemsets": _sets(tree, data.items)[order]})
+    table = pd.DataFrame({"support": tree.counts[order] / len(baskets), "itemsets": _sets(tree, data.items)[order]})
+    roots, attributes = tree.last_items[tree.parents < 0], data.item_attributes
+    titles = attributes.values("title", roots) if "title" in attributes.columns else []
+    table.attrs = {
+        "baskets": len(baskets),
+        "titles": dict(zip(data.items.ids(roots), titles, strict=False)),
+        "files": data.files,
+    }
+    return table
 
 
 def _sets(tree: Itemsets, items: Ids) -> NDArray[np.object_]:

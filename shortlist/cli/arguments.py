@@ -36,6 +36,7 @@ Report = Annotated[ReportFormat, typer.Option("--format")]
 Length = Annotated[int, typer.Option("-n", "--n", help="How many items a list has.")]
 History = Annotated[list[str] | None, ids("A session, oldest first.")]
 Page = Annotated[list[str] | None, ids("An item page or a cart.")]
+Title = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="The same by title. May be repeated.")]
 Exclude = Annotated[list[str] | None, ids("Items to leave out.")]
 Only = Annotated[list[str] | None, ids("The items to choose from.")]
 Context = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A fact about the request.")]
@@ -79,6 +80,21 @@ def request(context: list[str] | None, **lists: list[str] | None) -> dict[str, A
         if texts
     }
     return given | {"context": pairs("--context", context)}
+
+
+def with_titles(arguments: dict[str, Any], titles: list[str] | None, engine: "shortlist.Engine") -> dict[str, Any]:
+    """Add to `item` what each title means. If that is not clear, the error offers the choice."""
+    items = []
+    for title in titles or ():
+        found = engine.find(title).to_dict("records")
+        best = [row for row in found if row["match"] == found[0]["match"]]
+        if len(best) != 1 or best[0]["match"] == "near":
+            choices = "".join(f"\n  --item {row['item']}  {row['title']}" for row in found)
+            raise ShortlistError(
+                f"--title {title!r}: " + (f"which is meant?{choices}" if found else "no title is like it")
+            )
+        items.append(best[0]["item"])
+    return arguments | {"item": arguments.get("item", []) + items} if items else arguments
 
 
 def pairs(option: str, texts: list[str] | None) -> dict[str, str]:

@@ -27,13 +27,16 @@ from shortlist.cli.arguments import (
     Scene,
     Target,
     Threads,
+    Title,
     User,
     engine_of,
     ids,
     opened,
     pairs,
     request,
+    with_titles,
 )
+from shortlist.cli.baskets import baskets
 from shortlist.errors import ShortlistError
 
 app = typer.Typer(
@@ -79,6 +82,7 @@ def recommend(
     n: Length = 10,
     history: History = None,
     item: Page = None,
+    title: Title = None,
     scene: Scene = None,
     context: Context = None,
     exclude: Exclude = None,
@@ -95,6 +99,7 @@ def recommend(
 
     arguments = request(context, history=history, item=item, exclude=exclude, only=only)
     with opened(target, overrides, allow, threads) as engine:
+        arguments = with_titles(arguments, title, engine)
         result = engine.recommend(user, n, scene=scene, offset=offset, now=now, **arguments)
     print_result(result, output_format, offset)
 
@@ -116,6 +121,7 @@ def batch(
     ] = None,
     history: History = None,
     item: Page = None,
+    title: Title = None,
     scene: Scene = None,
     context: Context = None,
     exclude: Exclude = None,
@@ -134,6 +140,7 @@ def batch(
         context, users=users, attributes=attributes, history=history, item=item, exclude=exclude, only=only
     )
     with opened(target, overrides, allow, threads) as engine:
+        arguments = with_titles(arguments, title, engine)
         if out and (engine.was_fitted_on(out) or (requests and requests.resolve() == out.resolve())):
             raise ShortlistError(f"--out {out} would replace a file that the lists are made from")
         rows = write(
@@ -153,6 +160,7 @@ def explain(
     n: Length = 10,
     history: History = None,
     item: Page = None,
+    title: Title = None,
     scene: Scene = None,
     context: Context = None,
     exclude: Exclude = None,
@@ -170,6 +178,7 @@ def explain(
     arguments = request(context, why=why, history=history, item=item, exclude=exclude, only=only)
     asked, arguments = arguments.pop("why", None), arguments | {"scene": scene, "offset": offset, "now": now}
     with opened(target, overrides, allow, threads) as engine:
+        arguments = with_titles(arguments, title, engine)
         engine.recommend(user, n, **arguments)  # or the times would be those of loading the kernels
         explanation = engine.explain(user, n, **arguments)
     print_explanation(explanation, asked, output_format)
@@ -194,6 +203,7 @@ def diff(
     sample: Annotated[int, typer.Option(help="How many users to replay.")] = 1000,
     n: Length = 10,
     item: Page = None,
+    title: Title = None,
     scene: Scene = None,
     context: Context = None,
     now: Now = None,
@@ -207,6 +217,7 @@ def diff(
 
     arguments = request(context, users=users, item=item)
     with opened(old, None, allow, threads) as before:
+        arguments = with_titles(arguments, title, before)
         changes = pairs("--set", overrides)
         # Relative paths that are written alike name the same data only from the same folder.
         if new.is_dir() or not (old.is_dir() or old.resolve().parent == new.resolve().parent):
@@ -215,6 +226,9 @@ def diff(
             after = before.reconfigure(new, overrides=changes)
         difference = shortlist.diff(before, after, n=n, sample=sample, scene=scene, now=now, **arguments)
     print_diff(difference, output_format)
+
+
+app.command()(baskets)
 
 
 @app.command()

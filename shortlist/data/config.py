@@ -3,16 +3,26 @@
 import codecs
 import difflib
 import os
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Literal, Self
 
+import pyarrow as pa
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from shortlist.data.conditions import Condition
+from shortlist.data.ids import is_blank
 from shortlist.data.options import Count, Options, Seed
 from shortlist.errors import nearest
 
 MOVIELENS_LISTS = {"genres": "|"}
+
+
+def basket_table(baskets: Iterable[Iterable[Any]]) -> pa.Table:
+    """A row for each item of each basket."""
+    rows = [(number, str(item)) for number, basket in enumerate(baskets) for item in basket if not is_blank(item)]
+    numbers, items = zip(*rows, strict=True) if rows else ((), ())
+    return pa.table({"basket": pa.array(numbers, pa.int64()), "item": pa.array(items, pa.large_string())})
 
 
 class Source(Options):
@@ -28,6 +38,12 @@ class Source(Options):
     def _expand_shorthand(cls, value: Any) -> Any:
         if isinstance(value, str | os.PathLike):
             return {"path": value}
+        if (
+            isinstance(value, list)
+            and value
+            and all(isinstance(basket, list | tuple | set | frozenset) for basket in value)
+        ):
+            return {"frame": basket_table(value)}
         return value if isinstance(value, dict | Source) else {"frame": value}
 
     @field_validator("path", mode="before")
@@ -93,6 +109,10 @@ class EventTable(Table):
     required_roles = ("item",)
     optional_roles = ("user", "time", "rating", "event", "weight", "basket")
 
+    layout: Literal["long", "baskets"] = "long"
+    """An event a row, or a text file with a basket a line."""
+    unrated: float | None = None
+    """The rating that stands for none, such as -1."""
     liked: Condition | None = None
     """Which events show interest. The others still count as seen."""
     weights: dict[Annotated[str, BeforeValidator(str)], Annotated[float, Field(ge=-1e12, le=1e12)]] = {}
@@ -124,6 +144,14 @@ class ListTable(AttributeTable):
 
     required_roles = ("item",)
     optional_roles = ("user",)
+
+
+class LinkTable(Table):
+    required_roles = ("user", "friend")
+
+
+class VectorTable(AttributeTable):
+    required_roles = ("item",)
 
 
 class Dataset(Options):

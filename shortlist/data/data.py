@@ -1,6 +1,6 @@
 """Everything that stages are fitted on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,9 +12,9 @@ from shortlist.data.comparing import Kind
 from shortlist.data.conditions import Reference
 from shortlist.data.events import Events
 from shortlist.data.histories import histories
-from shortlist.data.ids import Ids
+from shortlist.data.ids import Id, Ids
 from shortlist.data.interest import Interest
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, nearest
 from shortlist.kernels.arrays import Codes, Doubles, Flags, frozen
 from shortlist.kernels.rows import Rows
 
@@ -50,6 +50,14 @@ class Data:
             lack = "kind" if role == "event" else role
             problem = f"the events have no {lack}; name its column in `data.events.columns.{role}`"
             yield from ((option, problem) for option, value in options.items() if value)
+
+    def requires_kinds(self, kinds: Sequence[Id] | None) -> Iterator[tuple[str, str]]:
+        """For an option `events`."""
+        yield from self.requires("event", events=kinds)
+        known = self.interest.kinds
+        for kind in kinds if kinds and self.events.kinds is not None else ():
+            if known.code(kind) < 0:
+                yield "events", f"there are no events of the kind {kind!r}; {nearest(kind, known.array.tolist())}"
 
     def requires_arrivals(self) -> Iterator[tuple[str, str]]:
         if self.events.times is None and "added" not in self.item_attributes.columns:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shortlist.data.config import Source
+from shortlist.data.config import Source, basket_table
 from shortlist.errors import ShortlistError
 
 _UNIT_SEPARATOR = "\x1f"
@@ -48,6 +48,8 @@ def read_file(table: Source, base: Path, has_header: bool) -> pa.Table:
             from pyarrow import parquet
 
             return parquet.read_table(file)
+        if getattr(table, "layout", None) == "baskets":
+            return _read_baskets(file, table)
         return _read_text(file, table, has_header)
     except (UnicodeError, pa.ArrowException, OSError, csv.Error) as error:
         reason = str(error).replace(str(file), table.path)
@@ -87,6 +89,19 @@ def _read_text(file: Path, table: Source, has_header: bool) -> pa.Table:
     if not has_header:
         return rows.rename_columns([str(index) for index in range(rows.num_columns)])
     return rows.slice(1).rename_columns([column[0].as_py().strip() for column in rows.columns])
+
+
+def _read_baskets(file: Path, table: Source) -> pa.Table:
+    """Items are separated by the commonest of comma, semicolon and tab or, in a file that has none, by spaces."""
+    with io.TextIOWrapper(pa.input_stream(file), table.encoding) as stream:
+        text = stream.read().removeprefix("\ufeff")
+    separator, lines = (
+        table.separator or max(" ,;\t", key=lambda mark: mark != " " and text.count(mark)),
+        text.split("\n"),
+    )
+    if len(separator) > 1:
+        return basket_table(line.split(separator) for line in lines)
+    return basket_table(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines)
 
 
 def _check_quotes(file: Path, table: Source, separator: str) -> None:

@@ -1,16 +1,20 @@
-"""A stage's file of items."""
+"""The files that stages name: items, links between users, and vectors."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
-from shortlist.data.column import encode
-from shortlist.data.config import ListTable
+from shortlist.data.column import encode, is_list
+from shortlist.data.config import LinkTable, ListTable, VectorTable
 from shortlist.data.files import is_parquet, read_file
 from shortlist.data.ids import Ids
 from shortlist.data.tables import open_table
-from shortlist.kernels.arrays import Codes
+from shortlist.errors import ShortlistError
+from shortlist.kernels.arrays import Codes, Doubles
 
 
 def read_list(path: str, columns: Mapping[str, int | str]) -> tuple[Ids, Codes, Ids, Codes]:
@@ -25,3 +29,29 @@ def read_list(path: str, columns: Mapping[str, int | str]) -> tuple[Ids, Codes, 
     (items, (listed,)), (users, (owners,)) = encode(bound.roles["item"]), encode(bound.roles.get("user"))
     owners = owners if "user" in bound.roles else np.full_like(listed, -1)
     return items, listed[listed >= 0], users, owners[listed >= 0]
+
+
+def read_links(path: str, columns: Mapping[str, int | str]) -> tuple[Ids, Codes, Codes]:
+    """Everyone in a file of links, and each link's user and friend."""
+    bound = open_table("", LinkTable.model_validate(path).model_copy(update={"columns": columns}), Path())
+    people, (users, friends) = encode(bound.roles["user"], bound.roles["friend"])
+    whole = (users >= 0) & (friends >= 0)
+    return people, users[whole], friends[whole]
+
+
+def read_vectors(path: str, columns: Mapping[str, int | str]) -> tuple[list[Any], Doubles]:
+    """The ids in a file of vectors, and a row of numbers for each."""
+    bound = open_table("", VectorTable.model_validate(path).model_copy(update={"columns": columns}), Path())
+    parts = [column for column in bound.attributes.values() if is_list(column.values.type)]
+    if parts:
+        lengths = pc.list_value_length(parts[0].values).fill_null(0).to_numpy()
+        if len(parts) > 1 or len(set(lengths.tolist())) != 1:
+            raise ShortlistError(f"{path} needs one column of vectors, all of the same length")
+        vectors = replace(parts[0], values=pc.list_flatten(parts[0].values)).numbers().reshape(len(lengths), -1)
+    elif bound.attributes:
+        vectors = np.column_stack([column.numbers() for column in bound.attributes.values()])
+    if not bound.attributes or vectors.size == 0:
+        raise ShortlistError(f"{path} has no vectors; it needs headers, and numbers beside the items")
+    if not (usable := (abs(vectors) < 1e18).all(axis=1)).all():
+        raise bound.roles["item"].error("has a vector with a missing or infinite number", int(usable.argmin()))
+    return bound.roles["item"].values.to_pylist(), vectors

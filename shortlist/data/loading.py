@@ -160,6 +160,11 @@ def _catalogue(table: Bound | None, listed: Codes, items: Ids, events: Events, w
             f"{table.name} lacks {counted(len(unmatched), 'item')} ({some(unmatched, 3)}) with {share:.1%} of the "
             "events, which will teach the models but never be recommended."
         )
+        if 2 * len(unmatched) > logged.sum():
+            warnings.append(
+                f"Under half of the events' items are in {table.name}. Unless that is meant, the two hold different "
+                "kinds of id, and the matches are chance; a `join` can translate one kind to the other."
+            )
     return catalogue
 
 

@@ -51,6 +51,8 @@ def read_events(log: Bound, items: Codes) -> tuple[Events, Interest]:
         np.nan_to_num(quantities.scores(), copy=False, nan=1) if quantities else None,
         kinds,
     )
+    if events.ratings is not None and log.options.unrated is not None:
+        events.ratings[events.ratings == np.float32(log.options.unrated)] = np.nan
     liked = None
     if tree := log.options.liked:
         liked, types = log.satisfying("liked", tree)

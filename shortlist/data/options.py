@@ -1,10 +1,12 @@
 """The base of everything that a config describes, and the kinds of value that its options take."""
 
+import os
 import re
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationInfo, WithJsonSchema
 
 from shortlist.data.ids import Id, canonical, each
 from shortlist.errors import ShortlistError
@@ -37,6 +39,13 @@ def _ids(values: object) -> list[Id]:
     return [value for value in dict.fromkeys(ids) if value is not None]
 
 
+def _from_the_config(path: Any, info: ValidationInfo) -> Any:
+    if not isinstance(path, str | os.PathLike):
+        return path
+    is_anchored = os.fspath(path).startswith(("$", "~"))
+    return os.fspath(path if is_anchored else (info.context or {}).get("base", Path()) / path)
+
+
 def one_or_many(one: dict[str, Any]) -> WithJsonSchema:
     """For the schema of a list that a single value may stand for."""
     return WithJsonSchema({"anyOf": [{"type": "array", "items": one}, one]})
@@ -52,5 +61,8 @@ Duration = Annotated[
 """Seconds, written like 30m, 12h or 7d."""
 IdList = Annotated[tuple[Id, ...], BeforeValidator(_ids), one_or_many({"type": ["number", "string"]})]
 """Ids in the order given, without repeats. One id stands for a list of one."""
+Names = Annotated[list[str], BeforeValidator(each), one_or_many({"type": "string"})]
+FilePath = Annotated[str, BeforeValidator(_from_the_config)]
+"""It starts from the config's folder. `reconfigure` reads the file of an option called `path` again."""
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]

@@ -13,6 +13,7 @@ _USUAL = {
     "event": "eventtype eventname action behavior behaviortype interaction interactiontype",
     "weight": "quantity qty",
     "basket": "basketid orderid cartid transactionid invoice invoiceno invoiceid",
+    "friend": "friendid follows followee followeeid followed contact trustee",
     "title": "name itemname productname",
     "added": "addedat dateadded createdat",
 }

@@ -76,16 +76,17 @@ def _key(sheet: Sheet, key: str | int, address: str) -> int:
 
 
 def _by_key(column: Column, keys: Codes, count: int) -> pa.Array:
-    """For each key its value or, if any key has several that differ, a list of them."""
+    """For each key its value or, if any key has several that differ, a list of all."""
     values = (column.text() if column.is_text else column.values).combine_chunks()
     if had_lists := is_list(values.type):
         keys, values = keys[pc.list_parent_indices(values).to_numpy()], values.flatten()
     encoded = values.dictionary_encode()
     codes = encoded.indices.fill_null(-1).to_numpy()
-    pairs = np.unique((keys.astype(np.int64) << 32 | codes)[(keys >= 0) & (codes >= 0)])
+    pairs = np.sort((keys.astype(np.int64) << 32 | codes)[(keys >= 0) & (codes >= 0)])
+    differ = (np.diff(pairs) > 0) & (np.diff(pairs >> 32) == 0)
     values, lengths = encoded.dictionary.take(pairs & 0xFFFFFFFF), np.bincount(pairs >> 32, minlength=count)
     offsets = np.concatenate(([0], lengths.cumsum()))
-    if had_lists or lengths.max(initial=0) > 1:
+    if had_lists or differ.any():
         return pa.LargeListArray.from_arrays(offsets, values, mask=pa.array(lengths == 0))
     return values.take(pa.array(offsets[:-1], mask=lengths == 0))
 

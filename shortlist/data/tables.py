@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from shortlist.data.attributes import Attributes
@@ -53,7 +54,11 @@ class Bound:
             return self.attributes[name].attribute(lists.get(name), self.options.time_format)
         if role in ("time", "added"):
             return self.roles[role].timestamps(self.options.time_format, years=role == "added")
-        return self.roles[role].attribute() if role in ("rating", "weight") else self.roles[role].text()
+        if role not in ("rating", "weight"):
+            return self.roles[role].text()
+        values, unrated = self.roles[role].attribute(), getattr(self.options, "unrated", None)
+        blank = role == "rating" and unrated is not None and pa.types.is_primitive(values.type)
+        return pc.if_else(pc.equal(values, unrated), None, values) if blank else values
 
     def satisfying(self, option: str, tree: Tree) -> tuple[Flags, dict[str, Kind]]:
         """For each row whether a condition holds, and the types of the columns that it reads."""

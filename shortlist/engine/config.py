@@ -7,8 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from shortlist.data.conditions import Reference, plain
-from shortlist.data.ids import each
-from shortlist.data.options import Options, Seed, one_or_many
+from shortlist.data.options import Names, Options, Seed
 from shortlist.engine.document import Document, Location, stage_name
 from shortlist.engine.registry import find_stage
 from shortlist.engine.steps import Config, Scene, Step
@@ -19,13 +18,12 @@ from shortlist.stages import Filter, Ranker, Recaller, Rule, Signal
 MAX_LENGTH = 1_000_000
 """Of a list, with its offset."""
 
-_Names = Annotated[list[str], BeforeValidator(each), one_or_many({"type": "string"})]
 _Default = Annotated[Any, BeforeValidator(plain), PlainSerializer(plain)]
 _ValueName = Annotated[str, AfterValidator(lambda name: str(Reference.parse(name.removeprefix("$"))))]
 
 
 class SceneOutline(Options):
-    recall: _Names | None = None
+    recall: Names | None = None
     """The names of the recallers to use. The default is all."""
     filter: Any = None
     """Filters to add."""
@@ -33,7 +31,7 @@ class SceneOutline(Options):
     """A ranker in place of the top level's."""
     mix: Any = None
     """Rules to add."""
-    without: _Names = []
+    without: Names = []
     """The names of top-level filters and rules to drop."""
 
 

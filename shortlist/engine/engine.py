@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,10 +22,13 @@ from shortlist.engine.result import Result
 from shortlist.engine.saving import save_model
 from shortlist.engine.sources import given_tables
 from shortlist.errors import ShortlistError, counted, nearest
+from shortlist.kernels.arrays import Scores
 from shortlist.workers import Workers
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from shortlist.engine.finding import Titles
 
 Items = Id | Iterable[Id]
 History = Iterable[Id | dict[str, Any]]
@@ -157,6 +161,30 @@ class Engine:
             arguments: The other arguments of `recommend`, for every request.
         """
         return Batches(self._model, users, requests, settled(arguments) | {"n": n}, sources, attributes, self._workers)
+
+    def predict(
+        self, users: Items | None, items: Items, *, history: History | None = None, name: str | None = None
+    ) -> Scores:
+        """The predicted rating of each item by the user beside it. One user or one item stands for all.
+
+        `history` is a session of further ratings. `name` picks among several `rating` stages.
+        """
+        from shortlist.engine.predicting import predict
+
+        return predict(self._model, users, items, name, history, self._workers)
+
+    def find(self, title: str, n: int = 10) -> "pd.DataFrame":
+        """The items whose titles match best, the popular first, in the columns item, title and match.
+
+        A match is `exact`, `name` (but for a year or an article), `words` or, only if there are no others, `near`.
+        """
+        return self._titles.find(title, n)
+
+    @cached_property
+    def _titles(self) -> "Titles":
+        from shortlist.engine.finding import Titles
+
+        return Titles(self._model.data)
 
     def reconfigure(
         self,

@@ -11,6 +11,16 @@ from shortlist.stages import Stage
 ENTRY_POINT = "shortlist.stages"
 
 BUILT_IN = {
+    "als": "shortlist.recallers.factorization:ALS",
+    "bpr": "shortlist.recallers.factorization:BPR",
+    "content": "shortlist.recallers.content:Content",
+    "covisit": "shortlist.recallers.covisit:Covisit",
+    "ease": "shortlist.recallers.ease:EASE",
+    "embedding": "shortlist.recallers.embedding:Embedding",
+    "rating": "shortlist.recallers.rating.stage:Rating",
+    "repeat": "shortlist.recallers.repeat:Repeat",
+    "rp3beta": "shortlist.recallers.rp3beta:RP3Beta",
+    "social": "shortlist.recallers.social:Social",
     "apriori": "shortlist.recallers.apriori:Apriori",
     "item_cf": "shortlist.recallers.item_cf:ItemCF",
     "list": "shortlist.recallers.picks:Picks",

@@ -125,7 +125,18 @@ def batch_of(requests: list[Request], users: Codes, user_ids: Sequence[Id | None
         seeds = events if data.seeds is data.events else data.seeds.take(users)
     contexts = [request.context for request in requests]
     return Batch(
-        users, user_ids, fitted, events, seeds, pages, contexts, first.now, first.depth, data, first.config.defaults
+        users,
+        user_ids,
+        fitted,
+        events,
+        seeds,
+        first.session is not None,
+        pages,
+        contexts,
+        first.now,
+        first.depth,
+        data,
+        first.config.defaults,
     )
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from shortlist.kernels.arrays import Codes, Doubles, GateArrays, Matrix, Scores, Scratch
+from shortlist.kernels.arrays import Codes, Doubles, GateArrays, Lists, Matrix, Scores, Scratch
 from shortlist.kernels.jit import allocating, code, flag, inner, kernel, prefetch, unsigned
 from shortlist.kernels.select import keep_best, room_for, trimmed
 
-DOT, COSINE, JACCARD, PEARSON, CONFIDENCE, LIFT = range(6)
+DOT, COSINE, JACCARD, PEARSON, SHARED_COSINE, CONFIDENCE, LIFT = range(7)
 
 Measure = tuple[int, float, float, float, float, float]
 """How a product becomes a score: kind, min_common, shrink, min_confidence, min_lift and the number of baskets."""
@@ -208,7 +208,25 @@ def top_shared(
         scores = np.empty(len(columns), np.float32)
         for index, column in enumerate(columns):
             dot = _correlation(moments[index]) if measure[0] == PEARSON else moments[index, 1]
+            if measure[0] == SHARED_COSINE:
+                dot = dot / np.sqrt(moments[index, 4] * moments[index, 5])
             size, other = (sizes[row], others[column]) if len(sizes) else (0.0, 0.0)
             scores[index] = _score(measure, dot, moments[index, 0], size, other)
         keep_best(columns, scores, np.float32(0), gate, row, limit, marks, out)
     return trimmed(out)
+
+
+@kernel
+def sparse_dots(left: Matrix, lists: Lists, right: Matrix, scratch: Scratch) -> Scores:
+    """The product of each row of `left` with each of the rows of `right` that it lists."""
+    (bounds, links, weights), (offsets, items), (starts, columns, values), dense = left, lists, right, scratch[0]
+    scores = np.zeros(len(items), np.float32)
+    for row in range(len(offsets) - 1):
+        for position in range(bounds[row], bounds[row + 1]):
+            dense[links[position]] = weights[position]
+        for position in range(offsets[row], offsets[row + 1]):
+            for entry in range(unsigned(starts[items[position]]), unsigned(starts[items[position] + 1])):
+                scores[position] += dense[code(columns[entry])] * values[entry]
+        for position in range(bounds[row], bounds[row + 1]):
+            dense[links[position]] = 0
+    return scores

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -86,6 +87,20 @@ class Ragged(Rows):
     def matrix(self) -> Matrix:
         return self.offsets, self.items, self.scores
 
+    @property
+    def values(self) -> Scores:
+        """The scores, spelt out for a binary matrix too."""
+        return self.scores if len(self.scores) else np.ones(len(self.items), np.float32)
+
+    def to_scipy(self, width: int) -> Any:
+        from scipy import sparse
+
+        return sparse.csr_matrix((self.values, self.items, self.offsets), (len(self), width)).sorted_indices()
+
+    @staticmethod
+    def from_scipy(matrix: Any) -> "Ragged":
+        return Ragged(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data.astype(np.float32))
+
     @staticmethod
     def single(items: Codes, scores: Scores) -> "Ragged":
         """One row."""
@@ -110,7 +125,7 @@ class Ragged(Rows):
         """For each of these rows, its score for one item, or 0."""
         taken, values = self.take(rows), np.zeros(len(rows), np.float32)
         at = taken.items == item
-        values[taken.row_of[at]] = taken.scores[at] if len(taken.scores) else 1
+        values[taken.row_of[at]] = taken.values[at]
         return values
 
     def transposed(self, width: int) -> "Ragged":

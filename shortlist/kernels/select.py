@@ -187,3 +187,16 @@ def first_admitted(rankings: Matrix, choices: Offsets, gate: GateArrays, limit: 
         set_marks(gate, row, marks, flag(False))
         offsets[row + 1] = count
     return trimmed(out)
+
+
+@kernel
+def sort_rows(matrix: Matrix) -> None:
+    """Put each row in order, from its highest score down."""
+    offsets, items, scores = matrix
+    for row in range(len(offsets) - 1):
+        start, keys = offsets[row], np.empty(offsets[row + 1] - offsets[row], np.int64)
+        for index in range(len(keys)):
+            keys[index] = -sort_key(scores[start + index], items[start + index])
+        keys.sort()
+        for index, key in enumerate(keys):
+            items[start + index], scores[start + index] = _LOW - (-key & _LOW), _score_of(-key)

@@ -8,14 +8,13 @@ from pydantic import Field, model_validator
 
 from shortlist.data.events import Values
 from shortlist.kernels import product
-from shortlist.kernels.arrays import Codes, Doubles, Scores, frozen
+from shortlist.kernels.arrays import Doubles, Scores, frozen
 from shortlist.recallers.measure import Measure
-from shortlist.stages import Count, Data, Duration, Events, Gate, Problems, Ragged, Recaller, Rows
+from shortlist.recallers.voting import Profiling
+from shortlist.stages import Count, Events, Gate, Ragged
 
 _KINDS = {"cosine": product.COSINE, "jaccard": product.JACCARD, "pearson": product.PEARSON, "bm25": product.DOT}
 _BM25_K1, _BM25_B = 1.2, 0.75
-_FAINTEST = 40
-"""In half-lives. A history that is older still is aged only this far, or float32 would round all of it to 0."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Space:
     mean_length: float
 
 
-class Neighborhood(Recaller):
+class Neighborhood(Profiling):
     """With x·y summed over the n entries that two vectors share, their similarity is one of:
 
     - cosine: x·y / (|x| |y| + shrink)
@@ -48,10 +47,6 @@ class Neighborhood(Recaller):
     min_common: Count = 1
     """The fewest shared entries that make two vectors similar."""
     shrink: float = Field(0, ge=0)
-    history: Count | None = None
-    """Start from only this many of the latest items."""
-    half_life: Duration | None = None
-    """Halve an item's weight in the history each time it ages by this much."""
 
     @model_validator(mode="after")
     def _pearson_needs_values(self) -> Self:
@@ -63,10 +58,6 @@ class Neighborhood(Recaller):
     def counted(self) -> Values:
         return self.values or ("rating" if self.similarity == "pearson" else "binary")
 
-    def check(self, data: Data) -> Problems:
-        yield from data.requires("time", history=self.history, half_life=self.half_life)
-        yield from data.requires("rating", **{"values" if self.values else "similarity": self.counted == "rating"})
-
     def comparable(self, seeds: Events) -> Events:
         """A guess at a missing rating would bend a correlation, so Pearson leaves such items out."""
         if self.similarity == "pearson" and self.counted == "rating":
@@ -74,19 +65,6 @@ class Neighborhood(Recaller):
                 np.zeros(len(seeds.items), np.bool_) if seeds.ratings is None else ~np.isnan(seeds.ratings)
             )
         return seeds
-
-    def profiles(self, seeds: Events, newest: float) -> Ragged:
-        """Histories as vectors over the items, after `history`, `values` and `half_life`."""
-        if self.history:
-            seeds = seeds.latest(self.history)
-        values = seeds.values(self.counted)
-        if self.half_life and seeds.times is not None:
-            ages, rows = seeds.ages(newest) / self.half_life, seeds.row_of
-            freshest = np.full(len(seeds), np.inf)
-            np.minimum.at(freshest, rows, ages)
-            decay = np.exp2(np.maximum(freshest - _FAINTEST, 0)[rows] - ages).astype(np.float32)
-            values = decay if values is None else values * decay
-        return seeds.scored(values)
 
     def space(self, vectors: Ragged, holders: Ragged) -> Space:
         """`holders` is the transpose of `vectors`."""
@@ -109,11 +87,6 @@ class Neighborhood(Recaller):
     def _sizes(self, vectors: Ragged) -> Doubles:
         squares = _sums(vectors, 2)
         return np.sqrt(squares) if self.similarity == "cosine" else squares
-
-
-def but_oneself(codes: Codes) -> Rows:
-    """What to close, so that nobody is their own neighbour. A code of -1 closes nothing."""
-    return Rows(np.concatenate(([0], (codes >= 0).cumsum())), codes[codes >= 0])
 
 
 def _sums(vectors: Ragged, power: int) -> Doubles:

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from shortlist.kernels.arrays import Codes, Flags, frozen
+from shortlist.kernels.arrays import Codes, Flags
 from shortlist.kernels.product import DOT
 from shortlist.recallers.measure import Measure, by_blocks
-from shortlist.recallers.neighborhood import Neighborhood, Space, but_oneself
+from shortlist.recallers.neighborhood import Neighborhood, Space
+from shortlist.recallers.voting import but_oneself, everything
 from shortlist.stages import Batch, Count, Data, Events, Gate, Ragged
 
 
@@ -51,7 +52,7 @@ class UserCF(Neighborhood):
         seeds = self.comparable(data.seeds)
         by_user = seeds.scored(seeds.values(self.counted))
         space = self.space(by_user, by_user.transposed(len(data.items)))
-        crowd = Crowd(space, frozen(np.ones(len(seeds), np.bool_)), data.newest)
+        crowd = Crowd(space, everything(len(seeds)), data.newest)
         nearest = by_blocks(
             len(data.users), lambda users: self._search(crowd, data.seeds.take(users), users), f"Fitting {self.name}"
         )

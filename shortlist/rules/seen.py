@@ -3,7 +3,6 @@
 import numpy as np
 
 from shortlist.data.interest import IMPRESSION
-from shortlist.errors import nearest
 from shortlist.kernels.arrays import Flags
 from shortlist.stages import Batch, Data, Duration, Filter, IdList, Problems, Rows, Selection
 
@@ -18,11 +17,7 @@ class Seen(Filter):
 
     def check(self, data: Data) -> Problems:
         yield from data.requires("time", within=self.within)
-        yield from data.requires("event", events=self.events)
-        known = data.interest.kinds
-        for kind in self.events if self.events and data.events.kinds is not None else ():
-            if known.code(kind) < 0:
-                yield "events", f"there are no events of the kind {kind!r}; {nearest(kind, known.array.tolist())}"
+        yield from data.requires_kinds(self.events)
 
     def fit(self, data: Data) -> Flags:
         """For each kind of event, and last for none, whether it counts."""

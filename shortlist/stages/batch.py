@@ -30,6 +30,7 @@ class Batch:
     """The whole history, with the session."""
     seeds: Events
     """Where recall starts: the liked items of the history, or those of an item page or a cart. Each comes once."""
+    has_sessions: bool
     pages: Rows | None
     """The items of each page or cart."""
     context: Sequence[Mapping[str, Any]]

@@ -1,17 +1,15 @@
 """Stages that act on a selection of items: a list, a file or a condition."""
 
-import os
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import model_validator
 
 from shortlist.data.conditions import Condition
 from shortlist.data.data import Data
 from shortlist.data.ids import Id, Ids
-from shortlist.data.options import IdList
+from shortlist.data.options import FilePath, IdList
 from shortlist.data.programs import Circuit, Match, Program
 from shortlist.errors import nearest, some
 from shortlist.kernels.arrays import Codes, Flags
@@ -77,7 +75,7 @@ class Selecting(Stage):
     """Takes one of `items`, `path` and `where`."""
 
     items: IdList | None = None
-    path: str | None = None
+    path: FilePath | None = None
     """A file with a column of items. If it has a column of users too, each row holds for that user alone."""
     columns: dict[str, int | str] = {}
     """The `item` and `user` columns of that file, if their headers are not the usual ones."""
@@ -87,13 +85,6 @@ class Selecting(Stage):
     ways: ClassVar[tuple[str, ...]] = ("items", "path", "where")
     needs_selection: ClassVar[bool] = True
     """If not, the default is the whole catalogue."""
-
-    @field_validator("path", mode="before")
-    @classmethod
-    def _from_the_config(cls, path: Any, info: ValidationInfo) -> Any:
-        if not isinstance(path, str | os.PathLike):
-            return path
-        return path if os.fspath(path).startswith(("$", "~")) else str((info.context or {}).get("base", Path()) / path)
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

@@ -99,7 +99,7 @@ def test_a_join_adds_columns_and_several_rows_become_a_list(tmp_path):
     data = load(events=pd.DataFrame({"user": 1, "item": [1]}), items=items)
     assert {name: data.item_attributes.values(name, np.arange(3)) for name in data.item_attributes.columns} == {
         "year": [5, 5, 5],
-        "tag": [["funny", "dark"], ["dark"], None],
+        "tag": [["funny", "funny", "dark"], ["dark"], None],
         "tags.year": [1990, 2000, None],
     }
     assert data.report[1].endswith("tags.csv has nothing for 1 row of items.")

@@ -1,0 +1,42 @@
+"""Ratings for pairs of a user and an item."""
+
+from typing import Any
+
+import numpy as np
+
+from shortlist.data.ids import each
+from shortlist.engine.model import Model
+from shortlist.engine.request import Request, batch_of
+from shortlist.errors import ShortlistError, nearest
+from shortlist.kernels.arrays import Scores
+from shortlist.kernels.grouping import group_by
+from shortlist.recallers.rating.stage import Rating
+from shortlist.stages import Rows
+from shortlist.workers import Workers, blocks
+
+
+def predict(model: Model, users: Any, items: Any, name: str | None, history: Any, workers: Workers) -> Scores:
+    steps = {step.name: step for step, _ in reversed(list(model.config.steps())) if isinstance(step.stage, Rating)}
+    if not steps:
+        raise ShortlistError("predict needs a `rating` stage, under `recall` or `rank.signals`")
+    if (name is not None or len(steps) > 1) and name not in steps:
+        raise ShortlistError(f"name: which `rating` stage is meant? {nearest(name, steps)}")
+    step, data = steps[name or next(iter(steps))], model.data
+    user_codes, item_codes = data.users.codes(each(users)), data.items.codes(each(items))
+    if len(user_codes) != len(item_codes) and 1 not in (len(user_codes), len(item_codes)):
+        raise ShortlistError(f"predict takes an item for each user, not {len(item_codes):,} for {len(user_codes):,}")
+    user_codes, item_codes = np.broadcast_arrays(user_codes, np.where(item_codes < 0, len(data.items), item_codes))
+    distinct, rows = np.unique(user_codes, return_inverse=True)
+    offsets, order = group_by(rows.astype(np.int32), len(distinct))
+    request, ratings = Request(model.config, data, history=history), np.empty(len(order), np.float32)
+
+    def fill(block: range) -> None:
+        bounds = offsets[block.start : block.stop + 1]
+        pairs, codes = order[bounds[0] : bounds[-1]], distinct[block.start : block.stop]
+        batch = batch_of([request] * len(block), codes, [None] * len(block))
+        ratings[pairs] = step.stage.predict(
+            model.states[step.address], batch, Rows(bounds - bounds[0], item_codes[pairs])
+        )
+
+    list(workers.map(fill, [block for block in blocks(len(distinct), 512, 64) if block], "Predicting"))
+    return ratings

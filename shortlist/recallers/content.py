@@ -1,0 +1,123 @@
+"""Items that are described alike."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from shortlist.data.conditions import Reference
+from shortlist.data.ids import Ids, each
+from shortlist.data.options import Names
+from shortlist.errors import ShortlistError
+from shortlist.kernels.arrays import Doubles, Flags, Scores, scratch
+from shortlist.kernels.product import sparse_dots
+from shortlist.kernels.select import sort_rows
+from shortlist.recallers.voting import Profiling, everything
+from shortlist.stages import Batch, Candidates, Data, Gate, Problems, Ragged, Rows, Signal
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Thai, Japanese, Chinese and Korean, in which a space is no guide to where a word ends."""
+_WORDS = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]{{2,}})")
+_INTERESTS = Reference("context", "interests")
+
+
+@dataclass(frozen=True)
+class Descriptions:
+    terms: Ids
+    idf: Doubles
+    vectors: Ragged
+    """For each item its terms, of length 1."""
+    holders: Ragged
+    """For each term, its items."""
+    any_term: Flags
+
+
+class Content(Profiling, Signal):
+    """score(j) = the cosine of j's TF-IDF vector and the sum of the seeds'. An item needs no events to be found.
+
+    The words of `context.interests`, as from a sign-up form, count as one more seed, except on an item page.
+    """
+
+    fields: Names | None = None
+    """The text and list attributes that describe an item. The default is all of them."""
+    stop_words: Literal["english"] | list[str] | None = None
+
+    serving_options = Profiling.serving_options | {"values", "history", "half_life"}
+
+    def check(self, data: Data) -> Problems:
+        yield from super().check(data)
+        for name in self.fields or ():
+            yield from data.item_attributes.requires(fields=name)
+        if not self._fields(data):
+            yield "fields", "the items have no text to compare; give a `data.items` table that has some"
+
+    def fit(self, data: Data) -> Descriptions:
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+
+        stop = ENGLISH_STOP_WORDS if self.stop_words == "english" else set(_terms(self.stop_words or []))
+        listed = np.flatnonzero(data.catalogue)
+        columns = [data.item_attributes.columns[name].take(listed).to_pylist() for name in self._fields(data)]
+        documents = [[term for term in _terms(cells) if term not in stop] for cells in zip(*columns, strict=True)]
+        if not any(documents):
+            raise ShortlistError(f"no item has a word in {', '.join(self._fields(data))}")
+        vectorizer = TfidfVectorizer(analyzer=list)
+        table, places = vectorizer.fit_transform(documents), np.full(len(data.items), -1, np.int32)
+        places[listed] = np.arange(len(listed))
+        vectors = Ragged.from_scipy(table).frozen().take(places)
+        terms, _ = Ids.of(vectorizer.get_feature_names_out())  # sorted already
+        return Descriptions(terms, vectorizer.idf_, vectors, vectors.transposed(len(terms)), everything(len(terms)))
+
+    def recall(self, state: Descriptions, batch: Batch, gate: Gate, limit: int) -> Ragged:
+        return gate.product(self._tastes(state, batch), state.holders, limit)
+
+    def score(self, state: Descriptions, batch: Batch, candidates: Candidates) -> Scores:
+        tastes = self._tastes(state, batch)
+        scores = sparse_dots(tastes.matrix, candidates.lists, state.vectors.matrix, scratch(len(state.terms)))
+        return np.where(np.repeat(tastes.lengths > 0, candidates.lengths), scores, np.float32(np.nan))
+
+    def because(self, state: Descriptions, batch: Batch, item: int) -> Ragged:
+        seeds, own = self.profiles(batch.seeds, batch.data.newest), state.vectors.take(np.array([item], np.int32))
+        return seeds.scored(
+            seeds.values * sparse_dots(own.matrix, seeds.lists, state.vectors.matrix, scratch(len(state.terms)))
+        )
+
+    def _fields(self, data: Data) -> list[str]:
+        table = data.item_attributes
+        return self.fields or [name for name in table.columns if table.kind(name) in ("text", "list")]
+
+    def _tastes(self, state: Descriptions, batch: Batch) -> Ragged:
+        """For each request, a vector of length 1 over the terms."""
+        seeds, gate = self.profiles(batch.seeds, batch.data.newest), Gate(state.any_term, Rows.empty(len(batch)))
+        interests = [batch.pages is None and batch.values(row, _INTERESTS) for row in range(len(batch))]
+        # The seeds' terms, and then the interests', are the rows of a small table that each request sums its share of.
+        parts = [state.vectors.take(seeds.items), *(_vector(state, words) for words in interests if words)]
+        own = Rows(seeds.offsets, np.arange(len(seeds.items), dtype=np.int32))
+        extra = Rows.flagged(np.array(list(map(bool, interests))))
+        links = own.followed_by(Rows(extra.offsets, np.arange(len(extra.items), dtype=np.int32) + len(own.items)))
+        table, weights = Ragged.stacked(parts).frozen(), np.append(seeds.values, np.ones(len(extra.items), np.float32))
+        most = np.bincount(links.row_of, table.lengths[links.items], 1).max()
+        return _unit(gate.product(links.scored(weights[links.items]), table, int(most) or 1))
+
+
+def _terms(values: Any) -> list[str]:
+    """Words of two letters or more, and each character and pair of characters of a script without spaces."""
+    text = " ".join(str(part) for value in values for part in each(value) if part is not None)
+    terms = []
+    for run, word in _WORDS.findall(unicodedata.normalize("NFKC", text).lower()):
+        terms += [word] if word else [*run, *map(str.__add__, run, run[1:])]
+    return terms
+
+
+def _vector(state: Descriptions, words: Any) -> Ragged:
+    codes = state.terms.codes(_terms(words))
+    terms, counts = np.unique(codes[codes >= 0], return_counts=True)
+    return _unit(Ragged.single(terms, (counts * state.idf[terms]).astype(np.float32)))
+
+
+def _unit(vectors: Ragged) -> Ragged:
+    """Sorted too, so that sums over a row do not depend on how it was selected."""
+    sort_rows(vectors.matrix)
+    lengths = np.sqrt(np.bincount(vectors.row_of, np.square(vectors.scores, dtype=np.float64)))
+    return vectors.scored((vectors.scores / lengths[vectors.row_of]).astype(np.float32))

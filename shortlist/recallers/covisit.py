@@ -1,0 +1,60 @@
+"""What follows what."""
+
+import numpy as np
+from pydantic import Field
+
+from shortlist.kernels.arrays import Codes
+from shortlist.recallers.measure import by_blocks
+from shortlist.recallers.voting import Votes, Voting, but_oneself
+from shortlist.stages import Count, Data, Duration, Events, Gate, Problems, Ragged, Rows
+
+
+class Covisit(Voting):
+    """vote(i, j) = the mean over the events on i of Σ decay ^ (d - 1), for each j that its user had d events later.
+
+    In a history too, each step back from the latest item multiplies its value by `decay`.
+    """
+
+    window: int = Field(10, ge=1, le=1000)
+    """How many events after each to look at."""
+    decay: float = Field(0.8, gt=0, le=1)
+    gap: Duration | None = None
+    """The longest time between two events that count as following each other."""
+    half_life: Duration | None = None
+    """Halve the weight of an event, in the log and in a history, each time it ages by this much."""
+    neighbors: Count = 100
+
+    serving_options = Voting.serving_options - {"half_life"} | {"values"}
+
+    def check(self, data: Data) -> Problems:
+        return list(data.requires("time", type=True)) or super().check(data)
+
+    def fit(self, data: Data) -> Votes:
+        log = data.events if data.events.weights is None else data.events.where(data.events.weights > 0)
+        times, ends = log.filled("times"), np.repeat(log.offsets[1:], log.lengths)
+        occurrences = (
+            Rows.grouped(log.items.copy(), np.arange(len(log.items), dtype=np.int32), len(data.items)).scored().frozen()
+        )
+        steps = np.arange(1, self.window + 1)
+
+        def follow(items: Codes) -> Ragged:
+            events = occurrences.pick(items)
+            later = events.items[:, None] + steps
+            near = later < ends[events.items, None]
+            if self.gap:
+                near &= times.take(later, mode="clip") - times[events.items, None] <= self.gap
+            strengths = np.broadcast_to(np.float32(self.decay) ** (steps - 1).astype(np.float32), near.shape)
+            followers = Ragged(np.append(0, near.sum(axis=1).cumsum()), log.items[later[near]], strengths[near])
+            weights = np.exp2((times[events.items] - data.newest).clip(max=0) / (self.half_life or np.inf)).clip(1e-30)
+            shares = (weights / events.lengths[events.row_of]).astype(np.float32)
+            own = Ragged(events.offsets, np.arange(len(shares), dtype=np.int32), shares)
+            return Gate(data.catalogue, but_oneself(items)).product(own, followers.frozen(), self.neighbors)
+
+        return Votes(by_blocks(len(data.items), follow, f"Fitting {self.name}"))
+
+    def profiles(self, seeds: Events, newest: float) -> Ragged:
+        profiles = super().profiles(seeds, newest)
+        if seeds.times is None:  # a cart has no order
+            return profiles
+        steps_back = np.repeat(profiles.offsets[1:], profiles.lengths) - 1 - np.arange(len(profiles.items))
+        return profiles.scored((profiles.values * self.decay**steps_back).astype(np.float32))

@@ -1,0 +1,1 @@
+"""Predicted ratings: the stage, and its three families of model."""

@@ -1,0 +1,76 @@
+"""Ratings from the most similar users or items that have one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortlist.kernels.arrays import Codes, Flags, Scores
+from shortlist.kernels.ratings import from_items, from_users
+from shortlist.kernels.select import sort_rows
+from shortlist.recallers.measure import Measure, by_blocks
+from shortlist.recallers.rating.table import Scale, row_means
+from shortlist.recallers.voting import but_oneself, everything
+from shortlist.stages import Gate, Ragged, Rows
+
+
+@dataclass(frozen=True)
+class Search:
+    """The options of both models."""
+
+    measure: Measure
+    max_similar: int
+    neighbors: int
+    least: int
+    center: bool
+
+    def nearest(self, queries: Ragged, holders: Ragged, anyone: Flags, codes: Codes) -> Ragged:
+        found = self.measure.top(queries, holders, Gate(anyone, but_oneself(codes)), self.max_similar)
+        sort_rows(found.matrix)
+        return found
+
+
+@dataclass(frozen=True)
+class UserKNN:
+    """r(u, j) = mean(u) + Σ similarity(u, v) · (r(v, j) - mean(v)) / Σ similarity, over the nearest who rated j."""
+
+    by_item: Ragged
+    votes: Ragged
+    """Each user's ratings, less their mean if the model is centred."""
+    anyone: Flags
+
+    @staticmethod
+    def fit(search: Search, ratings: Ragged, width: int) -> "UserKNN":
+        votes = ratings.scores - search.center * row_means(ratings)[ratings.row_of]
+        return UserKNN(ratings.transposed(width), ratings.scored(votes.astype(np.float32)), everything(len(ratings)))
+
+    def predict(self, search: Search, scale: Scale, users: Codes, own: Ragged, targets: Rows) -> Scores:
+        nearest = search.nearest(own, self.by_item, self.anyone, users)
+        width = len(scale.item_means)
+        votes = from_users(nearest.matrix, self.votes.matrix, targets.lists, width, search.neighbors, search.least)
+        if not search.center:
+            return votes
+        rated = np.append(self.by_item.lengths > 0, False)[targets.items]
+        return np.where(rated, row_means(own)[targets.row_of] + np.nan_to_num(votes), np.nan).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class ItemKNN:
+    """r(u, j) = mean(j) + Σ similarity(j, i) · (r(u, i) - mean(i)) / Σ similarity, over the nearest that u rated."""
+
+    nearest: Ragged
+    """For each item, and last for an unknown one, the most similar first."""
+
+    @staticmethod
+    def fit(search: Search, ratings: Ragged, width: int, job: str) -> "ItemKNN":
+        by_item, anyone = ratings.transposed(width + 1), everything(width + 1)
+        return ItemKNN(
+            by_blocks(width + 1, lambda items: search.nearest(by_item.take(items), ratings, anyone, items), job)
+        )
+
+    def predict(self, search: Search, scale: Scale, users: Codes, own: Ragged, targets: Rows) -> Scores:
+        means = scale.item_means * search.center
+        centred = own.scored((own.scores - means[own.items]).astype(np.float32))
+        votes = from_items(
+            self.nearest.matrix, centred.matrix, targets.lists, len(means), search.neighbors, search.least
+        )
+        return (means[targets.items] + np.nan_to_num(votes)).astype(np.float32) if search.center else votes
