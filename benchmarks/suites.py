@@ -11,6 +11,7 @@ import numpy as np
 
 import shortlist
 from benchmarks import inputs
+from benchmarks.models import als, neighbour_ratings, svd
 from benchmarks.peers import Implicit, Similaripy, mlxtend_itemsets
 from benchmarks.rules import conditions, rules
 from benchmarks.timing import Row, latencies, race
@@ -72,6 +73,9 @@ SUITES = {
     item_cf: ["ml-1m", "complete-journey", "generated-20m"],
     pipeline: ["ml-1m"],
     itemsets: list(MIN_SUPPORTS),
+    als: ["ml-1m", "generated-2m"],
+    svd: ["ml-100k"],
+    neighbour_ratings: ["ml-100k"],
     rules: ["demo-3000"],
     conditions: ["items-1m"],
     start: ["ml-1m"],

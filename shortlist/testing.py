@@ -9,6 +9,7 @@ pytest collects such a class. It needs no fixtures, so any other runner can call
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import cycle, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -29,6 +30,8 @@ class StageContract:
     """The `data` section of a config."""
     request: ClassVar[dict[str, Any]] = {}
     """Arguments that every request needs, such as a `context`."""
+    contexts: ClassVar[list[dict[str, Any]]] = []
+    """For a stage that reads the context: some that differ, to be served in one batch."""
 
     @classmethod
     def config(cls) -> dict[str, Any]:
@@ -46,7 +49,9 @@ class StageContract:
             else {section: [stage]}
         )
         config: dict[str, Any] = {"data": cls.data, "recall": background, **part}
-        return config | {"filter": [*config.get("filter", ()), {"type": "seen", "name": "had"}]}
+        return config | {
+            "filter": [*config.get("filter", ()), {"type": "seen", "name": "had", "when": {"item": {"exists": True}}}]
+        }
 
     @classmethod
     @cache
@@ -66,7 +71,7 @@ class StageContract:
             {"only": items[::7]},
             {"only": []},
         ]
-        return [{"now": "2100-01-01", **cls.request, **kind} for kind in kinds]
+        return [{"now": cls.engine()._model.data.newest or None, **cls.request, **kind} for kind in kinds]
 
     @classmethod
     def answers(cls, engine: shortlist.Engine) -> list[dict[str, Any]]:
@@ -105,13 +110,25 @@ class StageContract:
             assert frame["item"].tolist() == [item for single in singles for item in single.items], case
             assert frame["score"].tolist() == [score for single in singles for score in single.scores], case
 
+    def test_each_row_of_a_batch_has_its_own_context_and_a_list(self) -> None:
+        import pandas as pd
+
+        engine, case = self.engine(), self.cases()[0]
+        contexts = islice(cycle(self.contexts or [case.pop("context", {})]), 20)
+        rows: list[Any] = [
+            {"user": user, "context": context} for user, context in zip(engine.users, contexts, strict=False)
+        ]
+        items = engine.recommend_batch(requests=pd.json_normalize(rows), **case)["item"].tolist()
+        assert items == [item for row in rows for item in engine.recommend(**case | row).items], "rows were mixed up"
+        assert items, "every list is empty, so these tests show nothing; give the stage other options or `data`"
+
     def test_a_longer_list_starts_with_the_shorter_one(self) -> None:
         engine, case = self.engine(), self.cases()[0]
         for user in engine.users[:12]:
             assert engine.recommend(user, 3, **case).items == engine.recommend(user, 30, **case).items[:3]
 
     def test_another_fit_gives_the_same_lists(self) -> None:
-        assert self.answers(shortlist.fit(self.config(), threads=1)) == self.answers(self.engine())
+        assert self.answers(shortlist.fit(self.config(), threads=1)) == self.answers(self.engine()), "use `data.seed`"
 
     def test_a_saved_model_gives_the_same_lists(self) -> None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

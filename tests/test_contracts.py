@@ -2,12 +2,15 @@
 
 import subprocess
 import sys
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import shortlist
 from shortlist.engine.registry import BUILT_IN
+from shortlist.recallers.rating.stage import Rating
 from shortlist.stages import Ragged, Recaller
 from shortlist.testing import StageContract
 from tests.conftest import ROOT
@@ -19,6 +22,16 @@ STAGES = [
     {"type": "apriori", "min_support": 2, "max_size": 3},
     {"type": "popular", "by": "country"},
     {"type": "new_items"},
+    {"type": "als", "factors": 10},
+    {"type": "bpr", "factors": 10, "iterations": 20},
+    {"type": "ease"},
+    {"type": "rp3beta"},
+    {"type": "covisit", "half_life": "60d", "gap": "30d"},
+    {"type": "repeat"},
+    {"type": "content"},
+    {"type": "embedding", "path": "vectors.csv"},
+    {"type": "social", "path": "friends.csv"},
+    *({"type": "rating", "model": model} for model in get_args(Rating.model_fields["model"].annotation)),
     {"type": "list", **CHEAP},
     {"type": "seen", "events": ["purchase"]},
     {"type": "blacklist", "items": [101, 150]},
@@ -50,14 +63,22 @@ def installed_example(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "pip", "install", *options, ROOT / "examples/plugin"], check=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
+        patch.chdir(folder)
+        random = np.random.default_rng(0)
+        pd.DataFrame(random.normal(size=(240, 5))).assign(item=range(101, 341)).to_csv("vectors.csv", index=False)
+        pd.DataFrame(random.integers(1, 200, (600, 2)), columns=["user", "friend"]).to_csv("friends.csv", index=False)
         yield
 
 
 def contract(stage):
-    return type("Contract", (StageContract,), {"stage": stage, "request": {"context": {"budget": 25}}})()
+    return type(
+        "Contract",
+        (StageContract,),
+        {"stage": stage, "request": {"context": {"budget": 25}}, "contexts": [{"budget": 15}, {"budget": 60}]},
+    )()
 
 
-@pytest.mark.parametrize("stage", STAGES + PLUGINS, ids=lambda stage: stage["type"])
+@pytest.mark.parametrize("stage", STAGES + PLUGINS, ids=lambda stage: stage.get("model", stage["type"]))
 def test_a_stage_keeps_the_contract(stage):
     tests = contract(stage)
     for name in CHECKS:

@@ -63,11 +63,8 @@ def plot(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> Any
 
     figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
     axes, weakest_first = figure.subplots(), table.sort_values("lift")
-    points = axes.scatter(
-        *(weakest_first[name].to_numpy(float) for name in ("support", "confidence")),
-        c=weakest_first["lift"].to_numpy(float),
-        s=14,
-    )
+    support, confidence, lift = weakest_first[["support", "confidence", "lift"]].to_numpy(float).T
+    points = axes.scatter(support, confidence, c=lift, s=14)
     axes.set(xlabel="support", ylabel="confidence", title=f"{len(table):,} association rules")
     figure.colorbar(points, label="lift")
     if path is not None:

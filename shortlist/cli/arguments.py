@@ -39,7 +39,10 @@ Page = Annotated[list[str] | None, ids("An item page or a cart.")]
 Title = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="The same by title. May be repeated.")]
 Exclude = Annotated[list[str] | None, ids("Items to leave out.")]
 Only = Annotated[list[str] | None, ids("The items to choose from.")]
-Context = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A fact about the request.")]
+Context = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="A fact about the request. Repeat a key, or use |, for several values."),
+]
 Offset = Annotated[int, typer.Option(help="How many items to skip, for a later page.")]
 Now = Annotated[str | None, typer.Option(metavar="TIME", help="The time of the request, in place of the clock's.")]
 Overrides = Annotated[
@@ -79,7 +82,11 @@ def request(context: list[str] | None, **lists: list[str] | None) -> dict[str, A
         for name, texts in lists.items()
         if texts
     }
-    return given | {"context": pairs("--context", context)}
+    facts: dict[str, list[str]] = {}
+    for text in context or ():
+        ((key, value),) = pairs("--context", [text]).items()
+        facts.setdefault(key, []).extend(value.split("|"))
+    return given | {"context": {key: values if len(values) > 1 else values[0] for key, values in facts.items()}}
 
 
 def with_titles(arguments: dict[str, Any], titles: list[str] | None, engine: "shortlist.Engine") -> dict[str, Any]:

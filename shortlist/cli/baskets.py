@@ -9,7 +9,9 @@ import typer
 
 import shortlist
 from shortlist.cli.arguments import Overrides, Threads, ids, pairs, request
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, counted
+
+_SETS = ("itemsets", "antecedents", "consequents")
 
 
 class Layout(StrEnum):
@@ -36,52 +38,54 @@ def baskets(
     threads: Threads = None,
 ) -> None:
     """Find what is bought together: association rules, or frequent itemsets."""
-    import pyarrow as pa
-    from rich.table import Column
-
     from shortlist.cli.export import batch_writer
-    from shortlist.cli.output import print_table, reporting
+    from shortlist.cli.output import reporting
     from shortlist.data.files import fingerprint
 
     if itemsets and (plot or item):
         raise ShortlistError("--plot and --item are for rules, so leave out --itemsets")
     write = batch_writer(out) if out else None
     events: Any = {"path": source, "layout": layout.value, "columns": pairs("--columns", columns)}
-    options = {"max_size": max_size, "threads": threads, "overrides": pairs("--set", overrides)}
+    options: dict[str, Any] = {"max_size": max_size, "threads": threads, "overrides": pairs("--set", overrides)}
     events = source if source.suffix in (".yaml", ".yml") else events
     with reporting():
         if itemsets:
-            table = shortlist.baskets.itemsets(events, min_support, **options)  # type: ignore[arg-type]
+            table = shortlist.baskets.itemsets(events, min_support, **options)
         else:
-            limits = {
-                "min_confidence": min_confidence,
-                "min_lift": min_lift,
-                "item": request(None, item=item).get("item"),
-            }
-            table = shortlist.baskets.rules(events, min_support, **limits, **options)  # type: ignore[arg-type]
-    titles, sets = (
-        table.attrs["titles"],
-        [name for name in table if table[name].dtype == object and "support" not in name],
-    )
+            options |= {"min_confidence": min_confidence, "min_lift": min_lift}
+            table = shortlist.baskets.rules(events, min_support, item=request(None, item=item).get("item"), **options)
     if out and fingerprint(out) in table.attrs["files"]:
         raise ShortlistError(f"--out {out} would replace a file that was read")
-    print(
-        f"Found {len(table):,} {'itemsets' if itemsets else 'rules'} in {table.attrs['baskets']:,} baskets.",
-        file=sys.stderr,
-    )
+    found = counted(len(table), "itemset" if itemsets else "rule")
+    print(f"Found {found} in {counted(table.attrs['baskets'], 'basket')}.", file=sys.stderr)
     if plot:
         shortlist.baskets.plot(table, plot)
-    table.attrs = {}
     if write:
-        cells = {
-            name: [sorted(map(str, cell)) for cell in table[name]] if name in sets else table[name] for name in table
-        }
-        write([pa.record_batch(cells)])
-    top, shown = table.head(n), [name for name in table if name not in sets and " " not in name]
-    print_table(
-        *(
-            (Column(name), [" + ".join(sorted(str(titles.get(one) or one) for one in cell)) for cell in top[name]])
-            for name in sets
-        ),
-        *((Column(name, justify="right"), [f"{value:.4g}" for value in top[name]]) for name in shown),
-    )
+        write([_as_record(table)])
+    _print(table.head(n))
+
+
+def _as_record(table: Any) -> Any:
+    import pyarrow as pa
+
+    def cells(name: str) -> Any:
+        if name not in _SETS:
+            return table[name].to_numpy(float)
+        return pa.array([sorted(map(str, items)) for items in table[name]], pa.list_(pa.string()))
+
+    return pa.record_batch({name: cells(name) for name in table})
+
+
+def _print(table: Any) -> None:
+    from rich.table import Column
+
+    from shortlist.cli.output import print_table
+
+    titles = table.attrs["titles"]
+
+    def column(name: str) -> tuple[Column, list[str]]:
+        if name not in _SETS:
+            return Column(name, justify="right"), [f"{value:.4g}" for value in table[name]]
+        return Column(name), [" + ".join(sorted(str(titles.get(one) or one) for one in items)) for items in table[name]]
+
+    print_table(*(column(name) for name in table if not name.endswith(" support")))

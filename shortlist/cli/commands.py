@@ -219,11 +219,7 @@ def diff(
     with opened(old, None, allow, threads) as before:
         arguments = with_titles(arguments, title, before)
         changes = pairs("--set", overrides)
-        # Relative paths that are written alike name the same data only from the same folder.
-        if new.is_dir() or not (old.is_dir() or old.resolve().parent == new.resolve().parent):
-            after = engine_of(new, changes, allow, threads)
-        else:
-            after = before.reconfigure(new, overrides=changes)
+        after = engine_of(new, changes, allow, threads) if new.is_dir() else before.reconfigure(new, overrides=changes)
         difference = shortlist.diff(before, after, n=n, sample=sample, scene=scene, now=now, **arguments)
     print_diff(difference, output_format)
 

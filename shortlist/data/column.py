@@ -128,6 +128,11 @@ class Column:
         for kind in () if is_code else (pa.int64(), pa.float64(), pa.bool_()):
             with suppress(pa.ArrowInvalid):
                 return text.cast(kind)
+        words = (
+            pc.ascii_lower(text.drop_null().unique()).to_pylist() if pc.max(pc.utf8_length(text)).as_py() < 4 else []
+        )
+        if {*words} & {"yes", "y"} and {*words} <= {"yes", "y", "no", "n"}:
+            return pc.starts_with(text, "y", ignore_case=True)
         if time_format or pc.all(pc.match_substring_regex(text, r"^\d{4}-\d\d-\d\d")).as_py():
             with suppress(ShortlistError):
                 return self.timestamps(time_format)

@@ -140,8 +140,12 @@ class Tree:
         if operator in ORDERINGS and len(values) != 1:
             raise ValueError(f"{subject}: `{operator}` takes one value")
         for given in values:
-            if given is None:
+            if given is None or (isinstance(given, str) and not given.strip()):
                 raise ValueError(f"{subject}: a value is blank; to find missing values write {{exists: false}}")
+            if isinstance(given, Mapping):
+                raise ValueError(
+                    f"{subject}: `not` takes values here; negate a comparison as not: {{{subject}: {{…}}}}"
+                )
             if not isinstance(given, Scalar | date | np.generic):
                 raise ValueError(f"{subject}: {_sketch(given)} is not a value")
             if isinstance(value := plain(given), str) and re.match(r"\$[A-Za-z]", value):

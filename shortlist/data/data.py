@@ -55,6 +55,8 @@ class Data:
         """For an option `events`."""
         yield from self.requires("event", events=kinds)
         known = self.interest.kinds
+        if kinds is not None and not kinds:
+            yield "events", "name at least one kind of event, or leave this out for all"
         for kind in kinds if kinds and self.events.kinds is not None else ():
             if known.code(kind) < 0:
                 yield "events", f"there are no events of the kind {kind!r}; {nearest(kind, known.array.tolist())}"

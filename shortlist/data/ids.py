@@ -131,10 +131,14 @@ class Ids:
         """The codes of the ids in which one of these texts occurs, in any case."""
         import pyarrow.compute as pc
 
-        found, spelt = np.zeros(len(self), np.bool_), pc.utf8_lower(self.values.cast(pa.large_string()))
+        found = np.zeros(len(self), np.bool_)
         for text in texts:
-            found |= pc.match_substring(spelt, text.lower()).to_numpy(zero_copy_only=False)
+            found |= pc.match_substring(self._folded, text.casefold()).to_numpy(zero_copy_only=False)
         return np.flatnonzero(found).astype(np.int32)
+
+    @cached_property
+    def _folded(self) -> pa.Array:
+        return pa.array([str(value).casefold() for value in self.array.tolist()], pa.large_string())
 
     def ids(self, codes: Codes) -> list[Id]:
         ids: list[Id] = self.array.take(codes).tolist()

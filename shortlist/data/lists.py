@@ -17,7 +17,7 @@ from shortlist.errors import ShortlistError
 from shortlist.kernels.arrays import Codes, Doubles
 
 
-def read_list(path: str, columns: Mapping[str, int | str]) -> tuple[Ids, Codes, Ids, Codes]:
+def read_list(path: str, columns: Mapping[str, int | str | None], known_users: Ids) -> tuple[Ids, Codes, Ids, Codes]:
     """The items and each row's, then the users and each row's, which is -1 if it has none.
 
     A file of one column needs no header.
@@ -26,6 +26,13 @@ def read_list(path: str, columns: Mapping[str, int | str]) -> tuple[Ids, Codes, 
     if not columns and not is_parquet(path) and read_file(table, Path(), has_header=False).num_columns == 1:
         columns = {"item": 0}
     bound = open_table("", table.model_copy(update={"columns": columns}), Path())
+    for name, column in () if "user" in bound.roles or "user" in columns else bound.attributes.items():
+        sample = column.text().drop_null()[:200].to_pylist() if not is_list(column.values.type) else []
+        if 2 * (known_users.codes(sample) >= 0).sum() > len(sample):
+            raise ShortlistError(
+                f"the column {name!r} of {path} looks like users; write `columns: {{user: {name}}}` to bind each row "
+                "to its user, or `columns: {user: null}` if the rows hold for everyone"
+            )
     (items, (listed,)), (users, (owners,)) = encode(bound.roles["item"]), encode(bound.roles.get("user"))
     owners = owners if "user" in bound.roles else np.full_like(listed, -1)
     return items, listed[listed >= 0], users, owners[listed >= 0]

@@ -34,6 +34,8 @@ def _ids(values: object) -> list[Id]:
         ids = [canonical(value) for value in each(values)]
     except ShortlistError as error:
         raise ValueError(str(error)) from None
+    if any(str(value).startswith(("$context.", "$user.", "$item")) for value in ids):
+        raise ValueError("these are fixed ids; for those of a request write `where: {item: $context.NAME}`")
     if None in ids:
         raise ValueError("an id is blank")
     return [value for value in dict.fromkeys(ids) if value is not None]

@@ -1,6 +1,7 @@
 """A condition on a table, compiled once and then evaluated on arrays."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from shortlist.data.attributes import Attributes
-from shortlist.data.comparing import Kind, converted, operands
+from shortlist.data.comparing import Kind, operand, operands
 from shortlist.data.conditions import All, Comparison, Lookup, Node, Not, Tree
 from shortlist.data.ids import Ids
 from shortlist.kernels.arrays import Check, Doubles, Flags, Offsets, frozen
@@ -32,9 +33,25 @@ class Circuit:
             frozen(array)
 
     @staticmethod
-    def on_codes(count: int) -> "Circuit":
-        """One step, which compares the items' own codes."""
-        return Circuit(np.array([[0, -1, HOLDS, FAILS]]), np.empty(0, np.int64), np.arange(count, dtype=np.float64))
+    def flagged_or_listed(flags: Flags) -> "Circuit":
+        """Two steps: the first compares an item's flag, and the second its code."""
+        steps, values = [[0, -1, HOLDS, 1], [len(flags), -1, HOLDS, FAILS]], np.append(flags, np.arange(len(flags)))
+        return Circuit(np.array(steps), np.empty(0, np.int64), values.astype(np.float64))
+
+    @staticmethod
+    def sharing(circuits: Sequence["Circuit"]) -> list["Circuit"]:
+        """The same circuits on one set of columns, so that they can be combined without a copy of those."""
+        if all(circuit.values is circuits[0].values for circuit in circuits):
+            return list(circuits)
+        starts, values = np.concatenate([c.starts for c in circuits]), np.concatenate([c.values for c in circuits])
+        moved, starts_at, values_at = [], 0, 0
+        for circuit in circuits:
+            steps = circuit.steps.copy()
+            steps[:, STARTS_AT][steps[:, STARTS_AT] >= 0] += starts_at
+            steps[:, VALUES_AT] += values_at
+            moved.append(Circuit(steps, starts, values))
+            starts_at, values_at = starts_at + len(circuit.starts), values_at + len(circuit.values)
+        return moved
 
     @cached_property
     def opposite(self) -> "Circuit":
@@ -47,18 +64,15 @@ class Circuit:
         return {}
 
     def or_else(self, other: "Circuit") -> "Circuit":
-        """This copies the columns of both, so the outcome is remembered."""
         if joined := self._joins.get(other):
             return joined
-        first, second = self.steps.copy(), other.steps.copy()
+        shared = Circuit.sharing([self, other])
+        first, second = (circuit.steps.copy() for circuit in shared)
         first[:, IF_MET:][first[:, IF_MET:] == FAILS] = len(first)
         second[:, IF_MET:][second[:, IF_MET:] >= 0] += len(first)
-        second[:, STARTS_AT][second[:, STARTS_AT] >= 0] += len(self.starts)
-        second[:, VALUES_AT] += len(self.values)
         if len(self._joins) >= _JOINS_KEPT:
             self._joins.clear()
-        pairs: Any = (first, second), (self.starts, other.starts), (self.values, other.values)
-        joined = self._joins[other] = Circuit(*map(np.concatenate, pairs))
+        joined = self._joins[other] = replace(shared[0], steps=np.concatenate((first, second)))
         return joined
 
 
@@ -96,7 +110,10 @@ class Step:
 
     @cached_property
     def _literals(self) -> list[Any]:
-        return [converted(literal, self.kind, self.comparison.subject) for literal in self.comparison.literals]
+        return [
+            operand(literal, self.comparison, self.kind, self.comparison.subject)
+            for literal in self.comparison.literals
+        ]
 
     def ranges(self, referenced: list[Any]) -> list[tuple[float, float]]:
         """Where a value must lie to meet the comparison."""

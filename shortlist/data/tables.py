@@ -76,7 +76,7 @@ def open_table(address: str, table: Table, base: Path) -> Bound:
     own, warnings = len(sheet.headers), list[str]()
     for index, join in enumerate(table.join):
         sheet = joined(sheet, table, join, f"{address}.join.{index}", base, warnings)
-    positions = bind(f"{address}.columns", sheet.name, table, sheet.headers, own, warnings)
+    positions = bind(f"{address}.columns".lstrip("."), sheet.name, table, sheet.headers, own, warnings)
     all_roles, taken = table.required_roles + table.optional_roles, set(positions.values())
     roles = {role: sheet.columns[positions.pop(role)]() for role in all_roles if role in positions}
     for at, header in enumerate(sheet.headers):

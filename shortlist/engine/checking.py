@@ -1,5 +1,7 @@
 """Finding, without a fit, the rules that cannot do what they say."""
 
+import json
+import math
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from shortlist.data.conditions import All, Comparison, Reference
 from shortlist.data.data import Data
 from shortlist.engine.document import Document, Source
 from shortlist.engine.fitting import fit_step, prepare, review_step
+from shortlist.engine.registry import is_built_in
 from shortlist.engine.sources import given_tables
 from shortlist.engine.steps import Scene, Step
 from shortlist.errors import counted, some
@@ -51,19 +54,30 @@ def check(
         for finding in _Conflicts(scene, data, states).find():
             if finding not in findings:
                 findings.append(finding if name is None or finding.startswith("scenes.") else f"{finding} (in {name})")
+    read = json.dumps({key: part for key, part in parsed.content.items() if key != "defaults"})
+    if all(is_built_in(step.stage) for step, _ in parsed.steps()):
+        unread = [name for name in parsed.defaults if f'{name}"' not in read and name != "context.interests"]
+        findings += [f"defaults.{name}: no stage reads this" for name in unread]
     return list(dict.fromkeys(findings))
 
 
 def _idle(step: Step[Any], data: Data) -> Iterator[str]:
     """Why a `when` never holds."""
     root = step.stage.when and step.stage.when.root
-    for part in root.parts if isinstance(root, All) else ():
-        if not isinstance(part, Comparison) or not part.literals:
+    start = -math.inf
+    parts = [part for part in (root.parts if isinstance(root, All) else ()) if isinstance(part, Comparison)]
+    for part in sorted(parts, key=lambda part: part.operator):  # gt and gte come before lt and lte
+        if not part.literals:
             continue
         subject = Reference.parse(part.subject.removeprefix("$"))
-        if subject.scope == "now" and part.operator in ("lt", "lte"):
-            if converted(part.literals[0], "date", "now") < time.time():
-                yield f"this ended at {part.literals[0]}"
+        if subject.scope == "now":
+            moment = converted(part.literals[0], "date", "now")
+            if part.operator == "equals":
+                yield "this is a single instant; give a stretch of time with `gte` and `lt`"
+            elif part.operator in ("gt", "gte"):
+                start = moment
+            elif moment < max(start, time.time()):
+                yield f"this ended at {part.literals[0]}" if moment >= start else "this ends before it starts"
         elif subject.scope in ("user", "item") and subject.name and part.operator == "equals":
             table = data.table_of(subject)
             labels = table.groups(subject.name).labels if table.kind(subject.name) in ("text", "list") else None
@@ -80,9 +94,11 @@ class _Conflicts:
     states: Mapping[Step[Any], Any]
 
     def find(self) -> Iterator[str]:
-        for step in self.scene.filter:
-            if (removed := self._removed(step)) is not None and not (self.data.catalogue & ~removed).any():
-                yield f"{step.address}: this removes every item"
+        for at, step in enumerate(self.scene.filter):
+            before = [self._removed(other) for other in self._beside(step, self.scene.filter[:at])]
+            left = np.all([self.data.catalogue, *(~removed for removed in before if removed is not None)], axis=0)
+            if (removed := self._removed(step)) is not None and left.any() and not (left & ~removed).any():
+                yield f"{step.address}: this removes every item" + " that is left" * bool(before)
         for rule in self.scene.mix:
             if isinstance(rule.stage, SelectingRule):
                 yield from (f"{rule.address}: {finding}" for finding in self._of_rule(rule))
@@ -138,7 +154,12 @@ class _Conflicts:
 
     def _beside(self, step: Step[Any], others: list[Step[Any]]) -> list[Step[Any]]:
         """The other steps that are on whenever this one is."""
-        return [other for other in others if other is not step and other.stage.when in (None, step.stage.when)]
+        own = (step.stage.when.written if step.stage.when else {}).items()
+        return [
+            other
+            for other in others
+            if other is not step and (not other.stage.when or other.stage.when.written.items() <= own)
+        ]
 
     def _members(self, step: Step[Any]) -> Flags | None:
         """A selection, unless it depends on the request."""

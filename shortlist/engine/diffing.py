@@ -43,7 +43,7 @@ def diff(
     """
     if not isinstance(old, Engine) or not isinstance(new, Engine):
         raise ShortlistError("diff takes two engines, such as one and its `reconfigure`")
-    if sample < 1:
+    if not isinstance(sample, int) or sample < 1:
         raise ShortlistError("sample is a whole number from 1")
     if users is None:
         known = old.users

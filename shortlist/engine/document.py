@@ -88,7 +88,8 @@ class Document:
             value = yaml.load(value, _Loader) if isinstance(value, str) else value
         except (yaml.YAMLError, ValueError) as error:
             raise ShortlistError(f"{address}: not valid YAML: {getattr(error, 'problem', error)}") from None
-        self.content = _with(self.content, address.split("."), value, address)
+        keys = address.split(".", 1 if address.startswith("defaults.") else -1)
+        self.content = _with(self.content, keys, value, address)
 
     def report(self, location: Location, problem: str, line: int | None = None) -> None:
         line = line or self._line(location)

@@ -17,7 +17,7 @@ from shortlist.engine.explaining import Explanation
 from shortlist.engine.fitting import fit_model
 from shortlist.engine.model import Model
 from shortlist.engine.recorder import Recorder
-from shortlist.engine.request import Request, batch_of
+from shortlist.engine.request import Request, batch_of, lasting
 from shortlist.engine.result import Result
 from shortlist.engine.saving import save_model
 from shortlist.engine.sources import given_tables
@@ -115,8 +115,12 @@ class Engine:
 
         `n` may be a dict with a length for each scene. The other arguments are `recommend`'s.
         """
-        if len(set(names := each(scenes))) < len(names):
+        if len(set(names := list(map(str, each(scenes))))) < len(names):
             raise ShortlistError("scenes: a page has each scene once")
+        for name in n.keys() - names if isinstance(n, Mapping) else ():
+            raise ShortlistError(f"n: the page has no scene {name!r}; {nearest(name, names)}")
+        if arguments.get("offset"):
+            raise ShortlistError("a page's shelves depend on each other; for more, pass what was shown as `exclude`")
         arguments, shelves = settled(arguments, "scene"), {}
         shown = arguments.pop("exclude", None) or []
         for scene in names:
@@ -197,13 +201,16 @@ class Engine:
     ) -> "Engine":
         """A new engine for a changed config, which fits only the stages whose options changed.
 
-        The data is not read again unless `data` is written differently or a table is given. The files that filters
-        and rules name are. Without a config, `overrides` change this engine's own, and no file is needed.
+        The data is not read again unless `data` is written differently, names other files, or a table is given. The
+        files that stages name are. Without a config, `overrides` change this engine's own, and no file is needed.
         """
         document = Document.read(self._model.config.content if config is None else config, overrides)
         tables = given_tables(events=events, items=items, users=users)
+        if config is None and (tables or "data" in document.content):
+            raise ShortlistError("a model does not keep its `data` section, so to change the data give the config too")
+        reread = config is not None or any(address.endswith(".path") for address in overrides or ())
         with self._workers.active():
-            return Engine(fit_model(document, tables, self._model, reread=config is not None), self._workers)
+            return Engine(fit_model(document, tables, self._model, reread), self._workers)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a folder. One that is there already is replaced whole, or not at all."""
@@ -235,4 +242,6 @@ def settled(arguments: dict[str, Any], *taken: str) -> dict[str, Any]:
         for name in ("history", "item", "exclude", "only")
         if (value := arguments.get(name)) is not None
     }
+    if isinstance(context := arguments.get("context"), Mapping):
+        arguments = arguments | {"context": lasting(context)}
     return arguments | lists | {"now": time.time() if arguments.get("now") is None else arguments["now"]}

@@ -14,7 +14,7 @@ from shortlist.data.data import Data
 from shortlist.engine.config import parse_config
 from shortlist.engine.document import Document
 from shortlist.engine.model import Model
-from shortlist.engine.sources import Origin, parse_data
+from shortlist.engine.sources import Origin, names_other_files, parse_data
 from shortlist.engine.state import encode, freeze
 from shortlist.engine.steps import Config, Scene, Step
 from shortlist.engine.switches import switch_problems
@@ -50,6 +50,7 @@ def prepare(document: Document, tables: Mapping[str, Any], earlier: Model | None
     """Validate a config, read its data unless an earlier model has it, and check the one against the other."""
     origin, sources = Origin.of(document, tables), None
     same_section = earlier and origin.section is not None and origin.section == earlier.origin.section
+    same_section = same_section and earlier and not names_other_files(document, earlier.origin, earlier.data.files)
     if earlier and not tables and (same_section or "data" not in document.content):
         origin = earlier.origin
     elif earlier and (lost := [name for name in earlier.origin.replaced if name not in tables]):

@@ -19,6 +19,7 @@ from shortlist.engine.switches import switch
 from shortlist.errors import ShortlistError
 from shortlist.rankers.weighted import Weighted
 from shortlist.stages import Batch, Candidates, Filter
+from shortlist.stages.selecting import on_shared_columns
 
 Off = tuple[Step[Any], ...]
 """The steps whose `when` does not hold."""
@@ -36,7 +37,8 @@ class Model:
 
     @cached_property
     def scenes(self) -> dict[str | None, "Switchboard"]:
-        return {name: Switchboard(scene, self.data, self.states) for name, scene in self.config.scenes.items()}
+        states = on_shared_columns(self.states)
+        return {name: Switchboard(scene, self.data, states) for name, scene in self.config.scenes.items()}
 
 
 class Switchboard:

@@ -55,7 +55,7 @@ class Request:
             raise ShortlistError(f"there is no scene {scene!r}; {nearest(scene, filter(None, config.scenes))}")
         if context is not None and not isinstance(context, Mapping):
             raise ShortlistError(f"context is a dict, not {type(context).__name__}")
-        self.context = context or {}
+        self.context = lasting(context) if context else {}
         self.now = time.time() if now is None else moment(now, "now")
         self.session = None if history is None else self._session(each(history))
         self.item = self._known("item", page) if item is not None and (page := each(item)) else None
@@ -99,13 +99,18 @@ class Request:
             if not is_blank(kind := event.get("event")):
                 kinds[index] = interest.kinds.code(kind)
                 if kinds[index] < 0:
-                    self.notes.append(f"history: passed over unknown kind of event {kind!r}")
+                    self.notes.append(f"history: the kind of event {kind!r} is unknown, and counted as none")
             liked[index] = interest.liked is None or interest.likes(event, self.now)
         codes, weights = self._codes("history", ids), interest.weights(weights, kinds, liked) if described else weights
         session = Events(np.array([0, size]), codes, times, ratings, weights, kinds)
         if (codes < 0).any():
             session = session.where(codes >= 0)
         return session if len(session.items) else None
+
+
+def lasting(context: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A value is read many times, and an iterator would be empty after the first."""
+    return {key: list(value) if hasattr(value, "__next__") else value for key, value in context.items()}
 
 
 def batch_of(requests: list[Request], users: Codes, user_ids: Sequence[Id | None]) -> Batch:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from shortlist.data.config import Source
-from shortlist.data.ids import Id, Ids, canonical, is_blank
+from shortlist.data.ids import Id, Ids, canonical, each, is_blank
 from shortlist.data.roles import spelt, usual
 from shortlist.data.sheets import open_sheet
 from shortlist.errors import ShortlistError, nearest
@@ -19,8 +19,8 @@ class RequestTable:
     """The columns are arguments of `recommend`, and `context.NAME`. A blank cell leaves its argument as it is."""
 
     def __init__(self, table: Any, items: Ids) -> None:
-        self._is_file, self._items = isinstance(table, str | os.PathLike), items
-        if not self._is_file and not hasattr(table, "columns"):
+        self._items = items
+        if not isinstance(table, str | os.PathLike) and not hasattr(table, "columns"):
             raise ShortlistError(f"requests is a DataFrame or a path, not a {type(table).__name__}")
         sheet = open_sheet(Source.model_validate(table), "requests", Path())
         columns = {_argument(sheet.name, header): at for at, header in enumerate(sheet.headers)}
@@ -38,9 +38,13 @@ class RequestTable:
                 continue
             is_joined = isinstance(cell, str) and "|" in cell
             if name.startswith("context."):
-                arguments["context"][name.partition(".")[2]] = cell.split("|") if is_joined and self._is_file else cell
+                arguments["context"][name.partition(".")[2]] = cell.split("|") if is_joined else cell
             elif name in _LISTS:
-                arguments[name] = cell.split("|") if is_joined and self._items.code(cell) < 0 else cell
+                ids = cell.split("|") if is_joined and self._items.code(cell) < 0 else each(cell)
+                if name == "only" and shared.get(name) is not None:
+                    allowed = set(map(canonical, shared[name]))
+                    ids = [item for item in ids if canonical(item) in allowed]
+                arguments[name] = [*ids, *(shared.get(name) or ())] if name == "exclude" else ids
             else:
                 arguments[name] = cell if name == "now" else canonical(cell)
         return arguments
@@ -59,6 +63,6 @@ def _argument(table: str, header: str) -> str:
             return argument
     hint = nearest(header, _ARGUMENTS)
     raise ShortlistError(
-        f"{table}: the column {header!r} is not an argument; for a fact about the request call it context.{header}"
+        f"{table}: the column {header!r} is not an argument; for a fact about the request call it context.{'NAME' if header == 'context' else header}"
         + (f", or {hint}" if hint.endswith("?") else "")
     )

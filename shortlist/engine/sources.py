@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -12,6 +12,7 @@ from typing import Any
 from shortlist.data.config import MOVIELENS_LISTS, DataConfig
 from shortlist.engine.document import Document
 from shortlist.engine.validation import validated
+from shortlist.errors import ShortlistError
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,26 @@ class Origin:
             text = json.dumps(document.content.get("data"), sort_keys=True, default=os.fspath)
             return Origin(hashlib.sha256(text.encode()).hexdigest(), list(tables))
         return Origin(None, list(tables))
+
+
+def names_other_files(document: Document, origin: Origin, fingerprints: list[str]) -> bool:
+    """Whether paths that are written as before lead, from this config's folder, to files that were not read."""
+    from shortlist.data.files import fingerprint, locate
+
+    def paths(node: Any) -> Iterator[str]:
+        if isinstance(node, dict):
+            yield from (path for part in (node.get("path"), *node.get("join", ())) for path in paths(part))
+        elif isinstance(node, str | os.PathLike):
+            yield os.fspath(node)
+
+    section = document.content.get("data") or {}
+    for path in (
+        path for name in {"events", "items", "users"} - {*origin.replaced} for path in paths(section.get(name))
+    ):
+        with suppress(ShortlistError):
+            if (file := locate(path, document.base)).exists() and fingerprint(file) not in fingerprints:
+                return True
+    return False
 
 
 def given_tables(**tables: Any) -> dict[str, Any]:

@@ -34,8 +34,10 @@ def _implied_kind(comparison: Comparison, data: Data) -> Kind:
         if kind := data.kind_of(reference):
             return kind
     literals = comparison.literals
+    if comparison.operator == "contains":
+        return "text"
     if comparison.operator not in ORDERINGS:
-        return "flag" if literals and all(isinstance(literal, bool) for literal in literals) else "text"
+        return "flag" if literals and all(isinstance(literal, bool) for literal in literals) else "text or flag"
     with suppress(ShortlistError):
         [converted(literal, "number", "") for literal in literals]
         return "number"

@@ -1,6 +1,7 @@
 """Buying again."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,14 +46,12 @@ class Repeat(Recaller):
     def fit(self, data: Data) -> Habits:
         width, had = len(data.items), self._purchases(data.events, data)
 
-        def shrunk(totals: Doubles, counts: Doubles, fallback: float) -> Doubles:
+        def shrunk(totals: Any, counts: Any, fallback: float) -> Doubles:
             """Each item's ratio, with the overall one as a further observation."""
             overall = totals.sum() / counts.sum() if totals.sum() else fallback
             return (np.bincount(had.items, totals, width) + overall) / (np.bincount(had.items, counts, width) + 1)
 
-        return Habits(
-            shrunk((had.repeats > 0) * 1.0, np.ones(len(had.items)), 0), shrunk(had.span, had.repeats * 1.0, DAY)
-        )
+        return Habits(shrunk(had.repeats > 0, np.ones(len(had.items)), 0), shrunk(had.span, had.repeats, DAY))
 
     def recall(self, state: Habits, batch: Batch, gate: Gate, limit: int) -> Ragged:
         had = self._purchases(batch.events, batch.data)

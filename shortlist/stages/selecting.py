@@ -1,5 +1,6 @@
 """Stages that act on a selection of items: a list, a file or a condition."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -46,10 +47,11 @@ class Selected:
             return self.program.bind(len(batch.user), batch.values, strict)
         if self.personal is None:
             return self.mask
-        rows, width = self._lists(self.personal, batch), len(self.mask.flags)
-        codes = np.sort(rows.row_of * np.int64(width) + rows.items) % width
-        spans = np.column_stack((rows.offsets[:-1], rows.offsets[1:])).reshape(-1, 1, 2)
-        return Match(self.personal.circuit, spans, np.column_stack((codes, codes)).astype(np.float64))
+        own, width = self.personal.items.pick(self.personal.users.codes(batch.user_ids)), len(self.mask.flags)
+        points = np.append(1.0, np.sort(own.row_of * np.int64(width) + own.items) % width)  # first the flag's
+        spans = np.empty((len(own), 2, 2), np.int64)
+        spans[:, 0], spans[:, 1, 0], spans[:, 1, 1] = (0, 1), own.offsets[:-1] + 1, own.offsets[1:] + 1
+        return Match(self.personal.circuit, spans, np.column_stack((points, points)))
 
     def among(self, batch: Batch, rows: Rows) -> Flags:
         """For each of the items of each request, whether it is selected."""
@@ -62,13 +64,22 @@ class Selected:
             gate = gate.within(self.program.bind(len(batch.user), batch.values, False))
         rankings, choices = self.ranking, None
         if self.personal:
-            rows, choices = self._lists(self.personal, batch), np.arange(len(batch))
+            own = self.personal.items.pick(self.personal.users.codes(batch.user_ids))
+            rows, choices = own.followed_by(Rows.tiled(self.ranking.items, len(batch))), np.arange(len(batch))
             rankings = rows.scored((rows.offsets[rows.row_of] - np.arange(len(rows.items))).astype(np.float32)).frozen()
         return gate.first(rankings, limit, choices, 0, turns)
 
-    def _lists(self, personal: Personal, batch: Batch) -> Rows:
-        own = personal.items.pick(personal.users.codes(batch.user_ids))
-        return own.followed_by(Rows.tiled(self.ranking.items, len(batch)))
+
+def on_shared_columns(states: Mapping[str, Any]) -> dict[str, Any]:
+    """The same states, with the conditions of all selections on one set of columns."""
+    parts = {key: state.program or state.personal for key, state in states.items() if isinstance(state, Selected)}
+    bound: dict[str, Any] = {key: part for key, part in parts.items() if part}
+    moved = dict(states)
+    for (key, part), circuit in zip(bound.items(), Circuit.sharing([p.circuit for p in bound.values()]), strict=True):
+        moved[key] = replace(
+            states[key], **{"program" if states[key].program else "personal": replace(part, circuit=circuit)}
+        )
+    return moved
 
 
 class Selecting(Stage):
@@ -77,7 +88,7 @@ class Selecting(Stage):
     items: IdList | None = None
     path: FilePath | None = None
     """A file with a column of items. If it has a column of users too, each row holds for that user alone."""
-    columns: dict[str, int | str] = {}
+    columns: dict[str, int | str | None] = {}
     """The `item` and `user` columns of that file, if their headers are not the usual ones."""
     where: Condition | None = None
     """A condition on the items' attributes."""
@@ -106,20 +117,24 @@ class Selecting(Stage):
             return _listed(data.best_sellers, data) if self.items is None else _named(list(self.items), data)
         from shortlist.data.lists import read_list  # serving needs none of the readers
 
-        return _from_file(*read_list(self.path, self.columns), data)
+        return _from_file(*read_list(self.path, self.columns, data.users), data)
 
     def review(self, state: Selected, data: Data) -> Problems:
         if state.absent:
             yield "path" if self.path else "items", f"the catalogue lacks {some(state.absent)}"
         for comparison in self.where.comparisons if self.where else ():
             name, facts = comparison.subject, data.item_facts
-            if comparison.operator == "equals" and comparison.literals and facts.kind(name) in ("text", "list"):
+            is_exact = comparison.operator == "equals" or (comparison.operator, facts.kind(name)) == (
+                "contains",
+                "list",
+            )
+            if is_exact and comparison.literals and facts.kind(name) in ("text", "list"):
                 labels = facts.groups(name).labels
                 for literal in (literal for literal in comparison.literals if labels.code(literal) < 0):
                     hint = nearest(literal, map(str, labels.array[:10_000]))
                     yield f"where.{name}", f"no item has {literal!r}" + (f"; {hint}" if hint.endswith("?") else "")
-        if self.where and len(state.ranking.items) == 0:
-            yield "where", "this matches no item"
+        if len(state.ranking.items) == 0 and not state.personal and not state.absent:
+            yield "where" if self.where else "path" if self.path else "items", "this matches no item"
 
 
 def _listed(codes: Codes, data: Data) -> Selected:
@@ -145,4 +160,4 @@ def _from_file(items: Ids, listed: Codes, users: Ids, owners: Codes, data: Data)
         return selected
     rows = rows[~selected.mask.flags[codes[rows]]]
     own = Rows.grouped(owners[rows], codes[rows], len(users))
-    return replace(selected, personal=Personal(users, own, Circuit.on_codes(len(data.items))))
+    return replace(selected, personal=Personal(users, own, Circuit.flagged_or_listed(selected.mask.flags)))

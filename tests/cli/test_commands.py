@@ -165,3 +165,27 @@ def test_batch_takes_a_file_of_requests(run, shop, tmp_path):
 
 def test_schema_prints_json(run):
     assert json.loads(run("schema")[1]) == shortlist.schema()
+
+
+def test_a_title_names_an_item_or_offers_a_choice(run):
+    titles = ["Emma (1996)", "Emma (2020)", "Heat (1995)"]
+    fit(chart(1, 2, 3), items=pd.DataFrame({"item": [1, 2, 3], "title": titles})).save("model")
+    assert [row["item"] for row in json.loads(run("recommend model --title heat --format json")[1])["items"]] == [1, 2]
+    for title, offered in {"emma": "--item 2  Emma (2020)", "haet": "--item 3  Heat (1995)", "zzz": "no title"}.items():
+        code, _, err = run(f"recommend model --title {title}")
+        assert (code, offered in err) == (2, True)
+
+
+def test_baskets_prints_exports_and_plots(run, tmp_path):
+    (tmp_path / "till.txt").write_text("tea,milk\ntea,milk,=jam\ncoffee\ntea,=jam\n")
+    code, out, err = run(
+        "baskets till.txt --layout baskets --min-support 2 --item milk --out rules.csv --plot rules.png"
+    )
+    assert (code, out.splitlines()[2].split()[:4]) == (0, ["milk", "tea", "0.5", "1"])
+    assert "1 rule in 4 baskets" in err
+    assert pd.read_csv("rules.csv")[["antecedents", "consequents", "confidence"]].to_numpy().tolist() == [
+        ["milk", "tea", 1]
+    ]
+    assert (tmp_path / "rules.png").read_bytes().startswith(b"\x89PNG")
+    assert run("baskets till.txt --layout baskets --min-support 4 --out none.csv --plot none.svg")[0] == 0
+    assert "Classic" in run("baskets pipeline.yaml --itemsets")[1]

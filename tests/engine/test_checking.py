@@ -27,8 +27,10 @@ def findings(*stages, **sections):
     [
         ([{"type": "boost", "factor": 2, "where": {"price": {"gt": 9}}}], "mix.boost.where: this matches no item"),
         ([{"type": "blacklist", "where": {"brand": ["Bolt", "acme"]}}], "no item has 'acme'; did you mean 'Acme'?"),
+        ([{"type": "promote", "items": []}], "mix.promote.items: this matches no item"),
+        ([{"type": "promote", "items": "a", "when": {"now": {"lt": 2100, "gte": 2101}}}], "ends before it starts"),
         ([{"type": "blacklist", "items": ["z"]}], "filter.blacklist.items: the catalogue lacks 'z'"),
-        ([{"type": "require", "items": []}], "filter.require: this removes every item"),
+        ([{"type": "require", **ACME}, {"type": "blacklist", **ACME}], "filter.blacklist: this removes every item"),
         ([{"type": "blacklist", **ACME}, {"type": "promote", "items": ["a", "d"]}], "filter.blacklist blocks 'a'"),
         ([{"type": "require", **BOLT}, {"type": "promote", **ACME}], "filter.require blocks all"),
         ([{"type": "quota", "min": 4, **ACME}], "the filters allow only 3 items"),
@@ -104,3 +106,10 @@ def test_the_schema_accepts_what_a_fit_does(validator):
 )
 def test_the_schema_rejects_what_a_fit_does(validator, text):
     assert not validator.is_valid(EVERY_STAGE | yaml.safe_load(text))
+
+
+def test_a_default_that_nothing_reads_is_named():
+    rule = {"type": "blacklist", "items": "a", "when": {"context.country": "DE"}}
+    assert findings(rule, defaults={"context.country": "DE", "context.contry": "DE"}) == [
+        "defaults.context.contry: no stage reads this"
+    ]

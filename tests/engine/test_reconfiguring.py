@@ -112,3 +112,16 @@ def test_diff_counts_what_a_rule_changes():
         "losses": [],
         "examples": [],
     }
+
+
+def test_the_same_words_in_another_folder_are_other_data(tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        chart(name).to_csv(tmp_path / name / "e.csv")
+        (tmp_path / name / "p.yaml").write_text("{data: {events: e.csv}, recall: [{type: popular}]}")
+    engine = shortlist.fit(tmp_path / "a/p.yaml")
+    assert engine.reconfigure(tmp_path / "b/p.yaml").recommend().items == ["b"]
+    (tmp_path / "b/e.csv").unlink()
+    assert engine.reconfigure(tmp_path / "b/p.yaml").recommend().items == ["a"]
+    with pytest.raises(shortlist.ShortlistError, match="give the config too"):
+        engine.reconfigure(events=chart("c"))

@@ -1,8 +1,12 @@
+import itertools
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import shortlist
+from shortlist.cli.arguments import request
 from tests.samples import DAY, START, chart, fit, log_of
 
 LOG = chart(*"abcde")
@@ -19,9 +23,9 @@ ITEMS = pd.DataFrame(
 )
 
 
-def required(where, **request):
+def required(where, **arguments):
     log = LOG.assign(rating=LOG["item"].map(dict(zip("abcde", [2, 5, 4, 1, 3], strict=True))))
-    return "".join(fit(log, items=ITEMS, filter=[{"type": "require", "where": where}]).recommend(**request).items)
+    return "".join(fit(log, items=ITEMS, filter=[{"type": "require", "where": where}]).recommend(**arguments).items)
 
 
 @pytest.mark.parametrize(
@@ -157,3 +161,72 @@ def test_bought_lately_is_seen_while_viewed_items_may_return():
     ]
     with pytest.raises(shortlist.ShortlistError, match="did you mean 'purchase'"):
         left(events=["purchases"])()
+
+
+def test_several_context_values_block_alike_by_every_route(tmp_path):
+    stage = {"type": "blacklist", "where": {"country": "$context.avoid"}, "when": {"context.avoid": {"exists": True}}}
+    engine, table = fit(LOG, items=ITEMS, filter=[stage]), pd.DataFrame({"context.avoid": ["DE|US"] * 2})
+    table.to_csv(tmp_path / "requests.csv", index=False)
+    assert engine.recommend(context={"avoid": iter(["DE", "US"])}).items == ["e"]
+    assert request(["avoid=DE", "avoid=US|FR"])["context"] == {"avoid": ["DE", "US", "FR"]}
+    for arguments in (
+        {"requests": table},
+        {"requests": tmp_path / "requests.csv"},
+        {"users": [0, 1], "context": {"avoid": iter(["DE", "US"])}},
+    ):
+        assert engine.recommend_batch(**arguments)["item"].tolist() == ["e", "e"]
+
+
+def test_a_row_of_requests_cannot_undo_what_the_call_rules_out():
+    table = pd.DataFrame({"exclude": ["a"], "only": ["a|b|c|d"]})
+    assert fit(LOG).recommend_batch(requests=table, exclude="b", only=list("abde"))["item"].tolist() == ["d"]
+
+
+def test_an_empty_list_is_no_bound():
+    with pytest.raises(shortlist.ShortlistError, match=r"has no \$context\.age"):
+        required({"not": {"price": {"gt": "$context.age"}}}, context={"age": []})
+
+
+@pytest.mark.parametrize(("literal", "value"), [("yes", True), (1, "true"), (True, "Y")])
+def test_a_flag_is_one_however_it_is_spelt(literal, value):
+    items = ITEMS.assign(adult=["Yes", "no", "no", "no", "yes"])
+    stage = {"type": "blacklist", "where": {"adult": literal}, "when": {"context.kids": literal}}
+    assert fit(LOG, items=items, filter=[stage]).recommend(context={"kids": value}).items == list("bcd")
+
+
+@pytest.mark.parametrize(("text", "left"), [("İstanbul", "bcde"), ("ΟΔΟΣ", "acde"), ("2.0", "abde")])
+def test_text_contains_itself(text, left):
+    items = ITEMS.assign(title=["İstanbul Kebap", "ΟΔΟΣ", "Web 2.0", "Part 2", "x"])
+    engine = fit(LOG, items=items, filter=[{"type": "blacklist", "where": {"title": {"contains": text}}}])
+    assert "".join(engine.recommend().items) == left
+
+
+def test_a_file_that_seems_to_name_users_must_say_so(tmp_path):
+    (path := tmp_path / "list.csv").write_text("account,item\n1,a\n2,b\n")
+    with pytest.raises(shortlist.ShortlistError, match=r"'account' of .* looks like users"):
+        fit(LOG, filter=[{"type": "require", "path": path}])
+    assert fit(LOG, filter=[{"type": "require", "path": path, "columns": {"user": None}}]).recommend(1).items == [
+        "a",
+        "b",
+    ]
+
+
+def test_switching_filters_on_and_off_copies_no_column():
+    items = pd.DataFrame({"item": range(50_000), "shelf": np.arange(50_000) % 100})
+    filters = [
+        {
+            "type": "blacklist",
+            "name": key,
+            "where": {"shelf": f"$context.{key}"},
+            "when": {f"context.{key}": {"exists": True}},
+        }
+        for key in "abcde"
+    ]
+    engine = fit(chart(0, 1), items=items, filter=filters)
+    engine.recommend(context={"a": 1})
+    tracemalloc.start()
+    for keys in itertools.combinations("abcde", 3):
+        assert engine.recommend(n=1, context=dict(zip(keys, (0, 1, 2), strict=True))).items == [3]
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 8 * len(items)

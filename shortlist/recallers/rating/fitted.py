@@ -13,7 +13,7 @@ from shortlist.recallers.vectors import ItemVectors, padded
 from shortlist.stages import Batch, Ragged, Rows
 
 
-def fit_surprise(name: str, options: dict[str, Any], ratings: Ragged, scale: Scale) -> tuple[Any, Any, Any]:
+def fit_surprise(name: str, options: dict[str, Any], ratings: Ragged) -> tuple[Any, Any, Any]:
     """The fitted algorithm, and the codes of the users and of the items that it knows, in its own order."""
     import surprise
 
@@ -26,13 +26,17 @@ def fit_surprise(name: str, options: dict[str, Any], ratings: Ragged, scale: Sca
         return {row: pairs[ends[row] : ends[row + 1]] for row in range(len(matrix))}
 
     sizes = len(users), len(items), len(inner)
-    trainset = surprise.Trainset(
-        rows(table), rows(table.transposed(len(items))), *sizes, (scale.low, scale.high), {}, {}
-    )
+    trainset = surprise.Trainset(rows(table), rows(table.transposed(len(items))), *sizes, (-np.inf, np.inf), {}, {})
     try:
         return getattr(surprise, name)(**options).fit(trainset), users, items
     except ZeroDivisionError:
         raise ShortlistError(f"{name} cannot be fitted on these ratings, as happens when many are 0") from None
+
+
+def _in_whole_steps(ratings: Ragged) -> tuple[Ragged, float]:
+    """Surprise's Slope One and co-clustering cut ratings down to integers. So they get them in a finer unit."""
+    unit = 1.0 if (ratings.scores % 1 == 0).all() else 2.0 ** np.ceil(np.log2(abs(ratings.scores).max()) - 20)
+    return ratings.scored(np.round(ratings.scores / np.float32(unit))), unit
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ class Linear:
 
     @staticmethod
     def fit(name: str, options: dict[str, Any], ratings: Ragged, scale: Scale, recalled: Any) -> "Linear":
-        model, users, items = fit_surprise(name, options, ratings, scale)
+        given, unit = _in_whole_steps(ratings) if name == "CoClustering" else (ratings, 1)
+        model, users, items = fit_surprise(name, options, given)
         # The first factor is the user's level. An item that nobody rated has only that.
         level, biases, weight = row_means(ratings)[users], np.zeros(len(recalled)), np.ones(len(items))
         own, theirs = getattr(model, "pu", np.empty((len(users), 0))), getattr(model, "qi", np.empty((len(items), 0)))
@@ -59,8 +64,8 @@ class Linear:
         elif name == "CoClustering":
             clusters = np.asarray(model.cltr_i)
             own = np.eye(len(model.avg_cltr_u))[np.asarray(model.cltr_u)]
-            theirs = np.asarray(model.avg_cocltr).T[clusters] - np.asarray(model.avg_cltr_u)
-            biases[items] = np.asarray(model.item_mean) - np.asarray(model.avg_cltr_i)[clusters]
+            theirs = unit * (np.asarray(model.avg_cocltr).T[clusters] - np.asarray(model.avg_cltr_u))
+            biases[items] = unit * (np.asarray(model.item_mean) - np.asarray(model.avg_cltr_i)[clusters])
         else:
             level, biases = model.bu, biases + scale.mean
             biases[items] += model.bi
@@ -98,12 +103,13 @@ class SlopeOne:
 
     @staticmethod
     def fit(ratings: Ragged, scale: Scale) -> "SlopeOne":
-        model, _, items = fit_surprise("SlopeOne", {}, ratings, scale)
+        given, unit = _in_whole_steps(ratings)
+        model, _, items = fit_surprise("SlopeOne", {}, given)
         differences = np.full((len(items) + 1, len(items) + 1), np.nan, np.float32)
         np.copyto(differences[:-1, :-1], np.asarray(model.dev).T, "same_kind", where=np.asarray(model.freq) > 0)
         places = np.full(len(scale.item_means), len(items))
         places[items] = np.arange(len(items))
-        return SlopeOne(places, differences)
+        return SlopeOne(places, differences * np.float32(unit))
 
     def predict(self, own: Ragged, targets: Rows) -> Scores:
         shifts = np.empty(len(targets.items), np.float32)
