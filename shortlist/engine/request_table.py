@@ -61,8 +61,8 @@ def _argument(table: str, header: str) -> str:
     for argument in _ARGUMENTS:
         if usual([header], argument) if argument in ("user", "item") else spelt([header], argument):
             return argument
-    hint = nearest(header, _ARGUMENTS)
+    hint, key = nearest(header, _ARGUMENTS), "NAME" if header == "context" else header
     raise ShortlistError(
-        f"{table}: the column {header!r} is not an argument; for a fact about the request call it context.{'NAME' if header == 'context' else header}"
+        f"{table}: the column {header!r} is not an argument; for a fact about the request call it context.{key}"
         + (f", or {hint}" if hint.endswith("?") else "")
     )

@@ -23,13 +23,9 @@ class EASE(Voting):
     def check(self, data: Data) -> Problems:
         yield from super().check(data)
         if (count := np.count_nonzero(np.bincount(data.seeds.items))) > self.max_items:
-            yield (
-                "max_items",
-                (
-                    f"the events have {count:,} items, which would take {4 * count**2 / 1e9:,.1f} GB; raise `max_items`, "
-                    "drop rare items with `data.events.min_item_events`, or use `rp3beta`"
-                ),
-            )
+            need = f"the events have {count:,} items, which would take {4 * count**2 / 1e9:,.1f} GB"
+            ways = "raise `max_items`, drop rare items with `data.events.min_item_events`, or use `rp3beta`"
+            yield "max_items", f"{need}; {ways}"
 
     def fit(self, data: Data) -> Votes:
         from scipy.linalg import lapack

@@ -140,4 +140,4 @@ class BPR(_Factorization):
 
     def _fold_in(self, state: Factors, seeds: Ragged) -> Doubles:
         known = np.bincount(seeds.row_of, ~np.isnan(state.items.biases[seeds.items]), len(seeds))
-        return weighted_sums(seeds.matrix, state.folding) / known.clip(1)[:, None]
+        return np.asarray(weighted_sums(seeds.matrix, state.folding) / known.clip(1)[:, None])
