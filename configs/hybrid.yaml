@@ -1,8 +1,8 @@
-# Films like this one, in the order of how much this user would like them.
+# Films like this one, with those first that this user would like most.
 #
 #   SHORTLIST_DATA=path/to/data shortlist recommend configs/hybrid.yaml --user 1 --title "toy story"
 #
-# One model finds and the other ranks. An intersection of their two top lists would often be empty; this is not.
+# Similarity finds, and the predicted rating ranks. An intersection of two top lists would often be empty; this is not.
 data:
   # The ratings have MovieLens ids and the catalogue has TMDB's. Both are small numbers, so they seem to match,
   # but only the links say which film is which.
@@ -18,9 +18,8 @@ recall:
   - {type: content, fields: [genres, title], stop_words: english, limit: 30}
 filter:
   - {type: seen}
-  - {type: require, where: {stats.users: {gte: 3}}}  # nothing can be predicted for a film that nobody rated
+  - {type: require, where: {stats.users: {gte: 20}}}  # a prediction from a few ratings is mostly chance
 rank:
-  weights: {rating: 1, content: 0}
+  weights: {rating: 0.5, content: 0.5}
   signals:
     - {type: rating, model: svd}
-  normalize: none                              # so that the scores are the predicted stars

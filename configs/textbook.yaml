@@ -1,6 +1,8 @@
 # The pipeline of the textbooks: recall, filter, rank, mix.
 #
 #   shortlist recommend configs/textbook.yaml --user 1
+#
+# The order goes by ratings. So a visitor's history changes it only if its events have some.
 data:
   dataset: ml-latest-small
 recall:

@@ -1,5 +1,6 @@
 """Association rules as a table, and as a picture."""
 
+import logging
 import os
 from typing import Any
 
@@ -8,9 +9,11 @@ import pandas as pd
 
 from shortlist.baskets.frequent import itemsets
 from shortlist.data.ids import canonical, each
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, some
 
 MAX_RULES = 5_000_000
+_SLACK = 1 - 1e-12
+"""Keeps a rule that is exactly on a threshold, whatever rounding made of it."""
 _MEASURES = ["antecedent support", "consequent support", "support", "confidence", "lift", "leverage", "conviction"]
 
 
@@ -45,14 +48,18 @@ def rules(
         )
     table = pd.DataFrame(columns=["antecedents", "consequents", *_MEASURES])
     if count:
-        table = association_rules(sets, metric="lift", min_threshold=min_lift, return_metrics=_MEASURES)
-    keep = table["confidence"] >= min_confidence
+        table = association_rules(sets, metric="lift", min_threshold=min_lift * _SLACK, return_metrics=_MEASURES)
+    keep = table["confidence"] >= min_confidence * _SLACK
     if item is not None:
         given = {spelling for value in map(canonical, each(item)) for spelling in (value, str(value))}
         keep &= table["antecedents"].map(given.issuperset).astype(bool)
-    found = table[keep].sort_values(
-        ["lift", "confidence", "support"], ascending=False, kind="stable", ignore_index=True
-    )
+        frequent = {str(one) for items in sets["itemsets"] if len(items) == 1 for one in items}
+        if absent := sorted({*map(str, given)} - frequent):
+            logging.getLogger("shortlist").warning("item: %s is unknown, or below `min_support`", some(absent))
+    found, places = table[keep], {items: place for place, items in enumerate(sets["itemsets"])}
+    ties = (found[side].map(places.__getitem__).to_numpy(int) for side in ("consequents", "antecedents"))
+    measures = (-found[name].to_numpy(float) for name in ("support", "confidence", "lift"))
+    found = found.iloc[np.lexsort((*ties, *measures))].reset_index(drop=True)
     found.attrs = sets.attrs
     return found
 
@@ -61,6 +68,8 @@ def plot(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> Any
     """Draw rules by support and confidence, coloured by lift. Returns a matplotlib figure, saved if there is a path."""
     from matplotlib.figure import Figure
 
+    if "lift" not in table:
+        raise ShortlistError("plot takes a table of rules, as `rules` returns it")
     figure = Figure(figsize=(7, 4.5), dpi=150, layout="constrained")
     axes, weakest_first = figure.subplots(), table.sort_values("lift")
     support, confidence, lift = weakest_first[["support", "confidence", "lift"]].to_numpy(float).T

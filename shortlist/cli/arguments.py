@@ -1,6 +1,7 @@
 """The arguments that several verbs take, and what they stand for."""
 
 import csv
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -100,6 +101,7 @@ def with_titles(arguments: dict[str, Any], titles: list[str] | None, engine: "sh
             raise ShortlistError(
                 f"--title {title!r}: " + (f"which is meant?{choices}" if found else "no title is like it")
             )
+        logging.getLogger("shortlist").info("Took %s [%s] for %r.", best[0]["title"], best[0]["item"], title)
         items.append(best[0]["item"])
     return arguments | {"item": arguments.get("item", []) + items} if items else arguments
 

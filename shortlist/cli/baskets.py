@@ -25,7 +25,14 @@ def baskets(
     ],
     layout: Annotated[Layout, typer.Option(help="An event a row, or a basket a line.")] = Layout.long,
     columns: Annotated[list[str] | None, typer.Option(metavar="ROLE=HEADER", help="Name a column of the file.")] = None,
-    min_support: Annotated[float, typer.Option(help="A share of the baskets up to 1, and else a count.")] = 0.01,
+    min_support: Annotated[
+        float,
+        typer.Option(
+            parser=lambda text: int(text) if str(text).isdigit() else float(text),
+            metavar="NUMBER",
+            help="A share of the baskets, or a whole number of them.",
+        ),
+    ] = 0.01,
     min_confidence: float = 0,
     min_lift: float = 1,
     max_size: Annotated[int | None, typer.Option(help="The most items in an itemset or a rule.")] = None,

@@ -38,6 +38,8 @@ class Source(Options):
     def _expand_shorthand(cls, value: Any) -> Any:
         if isinstance(value, str | os.PathLike):
             return {"path": value}
+        if getattr(value, "ndim", None) == 1:  # a Series of baskets
+            value = list(value)
         if (
             isinstance(value, list)
             and value

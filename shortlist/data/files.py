@@ -55,6 +55,8 @@ def read_file(table: Source, base: Path, has_header: bool) -> pa.Table:
         reason = str(error).replace(str(file), table.path)
         if isinstance(error, UnicodeError) or "invalid UTF8" in reason:
             reason = f"this is not {table.encoding} text; name its `encoding`, such as latin-1, utf-16 or gbk"
+        elif re.search(r"Expected \d+ columns", reason) and hasattr(table, "layout"):
+            reason += "; for a file with a basket a line, set `layout` to baskets"
         raise ShortlistError(f"{table.path}: {reason}") from None
 
 
@@ -92,13 +94,11 @@ def _read_text(file: Path, table: Source, has_header: bool) -> pa.Table:
 
 
 def _read_baskets(file: Path, table: Source) -> pa.Table:
-    """Items are separated by the commonest of comma, semicolon and tab or, in a file that has none, by spaces."""
+    """The commonest of comma, semicolon and tab separates items. Failing those, spaces do, except in a CSV."""
     with io.TextIOWrapper(pa.input_stream(file), table.encoding) as stream:
         text = stream.read().removeprefix("\ufeff")
-    separator, lines = (
-        table.separator or max(" ,;\t", key=lambda mark: mark != " " and text.count(mark)),
-        text.split("\n"),
-    )
+    marks, lines = ",;\t" if {".csv", ".tsv"} & {*file.suffixes} else " ,;\t", text.split("\n")
+    separator = table.separator or max(marks, key=lambda mark: mark != " " and text.count(mark))
     if len(separator) > 1:
         return basket_table(line.split(separator) for line in lines)
     return basket_table(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines)

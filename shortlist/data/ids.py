@@ -39,7 +39,7 @@ def canonical(value: object) -> Id | None:
         return _from_float(value)
     if isinstance(value, Decimal | UUID):
         return canonical(str(value))
-    if value is None:
+    if value is None or type(value).__name__ == "NAType":  # serving does not import pandas
         return None
     raise ShortlistError(f"an id is a number or text, not a {type(value).__name__}")
 

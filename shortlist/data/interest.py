@@ -27,6 +27,8 @@ class Interest:
     """The condition, as it was written."""
     subjects: dict[str, tuple[str, Kind]]
     """For each of its subjects, the key that it has in a session's event, and its type."""
+    unrated: float | None
+    """The rating that stands for none."""
 
     def weights(self, quantities: Scores, kinds: Codes, liked: Flags | None) -> Scores:
         """Strength × quantity. A return stays one if both are negative, and what is not liked adds nothing."""

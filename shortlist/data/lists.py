@@ -1,5 +1,6 @@
 """The files that stages name: items, links between users, and vectors."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +9,16 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from shortlist.data.column import encode, is_list
+from shortlist.data.column import Column, encode, is_list
 from shortlist.data.config import LinkTable, ListTable, VectorTable
 from shortlist.data.files import is_parquet, read_file
 from shortlist.data.ids import Ids
 from shortlist.data.tables import open_table
 from shortlist.errors import ShortlistError
 from shortlist.kernels.arrays import Codes, Doubles
+
+_ROW_NUMBERS = re.compile(r"__index_level_\d+__|Unnamed: \d+|index|level_0")
+"""The headers that pandas gives to an index which was saved with a table."""
 
 
 def read_list(path: str, columns: Mapping[str, int | str | None], known_users: Ids) -> tuple[Ids, Codes, Ids, Codes]:
@@ -49,16 +53,23 @@ def read_links(path: str, columns: Mapping[str, int | str]) -> tuple[Ids, Codes,
 def read_vectors(path: str, columns: Mapping[str, int | str]) -> tuple[list[Any], Doubles]:
     """The ids in a file of vectors, and a row of numbers for each."""
     bound = open_table("", VectorTable.model_validate(path).model_copy(update={"columns": columns}), Path())
-    parts = [column for column in bound.attributes.values() if is_list(column.values.type)]
-    if parts:
+    others = [_unpacked(column) for name, column in bound.attributes.items() if not _ROW_NUMBERS.fullmatch(name)]
+    if parts := [column for column in others if is_list(column.values.type)]:
         lengths = pc.list_value_length(parts[0].values).fill_null(0).to_numpy()
         if len(parts) > 1 or len(set(lengths.tolist())) != 1:
             raise ShortlistError(f"{path} needs one column of vectors, all of the same length")
         vectors = replace(parts[0], values=pc.list_flatten(parts[0].values)).numbers().reshape(len(lengths), -1)
-    elif bound.attributes:
-        vectors = np.column_stack([column.numbers() for column in bound.attributes.values()])
-    if not bound.attributes or vectors.size == 0:
+    elif others:
+        vectors = np.column_stack([column.numbers() for column in others])
+    if not others or vectors.size == 0:
         raise ShortlistError(f"{path} has no vectors; it needs headers, and numbers beside the items")
     if not (usable := (abs(vectors) < 1e18).all(axis=1)).all():
         raise bound.roles["item"].error("has a vector with a missing or infinite number", int(usable.argmin()))
     return bound.roles["item"].values.to_pylist(), vectors
+
+
+def _unpacked(column: Column) -> Column:
+    """A text file holds a list as [1, 2] or, from numpy, as [1 2]."""
+    if not column.is_text or not pc.all(pc.starts_with(column.text(), "[")).as_py():
+        return column
+    return replace(column, values=pc.split_pattern_regex(pc.utf8_trim(column.values, "[] \n"), r"[,\s]+"))

@@ -81,7 +81,7 @@ def _kinds(log: Bound, options: EventTable) -> tuple[Interest, Codes | None]:
     if options.weights and (rest := [name for name in names if str(name) not in (*options.weights, IMPRESSION)]):
         log.warnings.append(f"{log.address}.weights does not name {some(rest)}, which will weigh 1.")
     codes = np.append(recoded[: len(names)], np.int32(-1)).take(codes)
-    return Interest(kinds, strengths, None, {}), codes if "event" in log.roles else None
+    return Interest(kinds, strengths, None, {}, options.unrated), codes if "event" in log.roles else None
 
 
 def settle_times(log: Bound, events: Events, warnings: list[str]) -> float:

@@ -19,11 +19,13 @@ from shortlist.engine.sources import given_tables
 from shortlist.engine.steps import Scene, Step
 from shortlist.errors import counted, some
 from shortlist.kernels.arrays import Flags
+from shortlist.recallers.repeat import Repeat
 from shortlist.rules.blacklist import Blacklist
 from shortlist.rules.placing import SelectingRule
 from shortlist.rules.promote import Promote
 from shortlist.rules.quota import Quota
 from shortlist.rules.require import Require
+from shortlist.rules.seen import Seen
 from shortlist.rules.spread import Spread
 from shortlist.stages import Filter, Ranker, Rule, Selecting
 
@@ -99,6 +101,10 @@ class _Conflicts:
             left = np.all([self.data.catalogue, *(~removed for removed in before if removed is not None)], axis=0)
             if (removed := self._removed(step)) is not None and left.any() and not (left & ~removed).any():
                 yield f"{step.address}: this removes every item" + " that is left" * bool(before)
+        for repeat in (step for step in self.scene.recall if isinstance(step.stage, Repeat)):
+            for other in self._beside(repeat, self.scene.filter):
+                if isinstance(other.stage, Seen) and not (other.stage.within or other.stage.events):
+                    yield f"{repeat.address}: {other.address} removes all that it finds"
         for rule in self.scene.mix:
             if isinstance(rule.stage, SelectingRule):
                 yield from (f"{rule.address}: {finding}" for finding in self._of_rule(rule))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from shortlist.data.ids import each
+from shortlist.data.ids import each, is_blank
 from shortlist.engine.model import Model
 from shortlist.engine.request import Request, batch_of
 from shortlist.errors import ShortlistError, nearest
@@ -22,7 +22,9 @@ def predict(model: Model, users: Any, items: Any, name: str | None, history: Any
     if (name is not None or len(steps) > 1) and name not in steps:
         raise ShortlistError(f"name: which `rating` stage is meant? {nearest(name, steps)}")
     step, data = steps[name or next(iter(steps))], model.data
-    user_codes, item_codes = data.users.codes(each(users)), data.items.codes(each(items))
+    user_codes, item_codes = data.users.codes(each(users)), data.items.codes(items := each(items))
+    if any(is_blank(items[at]) for at in np.flatnonzero(item_codes < 0).tolist()):
+        raise ShortlistError("items: an id is blank")
     if len(user_codes) != len(item_codes) and 1 not in (len(user_codes), len(item_codes)):
         raise ShortlistError(f"predict takes an item for each user, not {len(item_codes):,} for {len(user_codes):,}")
     user_codes, item_codes = np.broadcast_arrays(user_codes, np.where(item_codes < 0, len(data.items), item_codes))

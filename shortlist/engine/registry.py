@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Collection
 from functools import reduce
 from importlib.metadata import entry_points
+from typing import get_args
 
 from shortlist.errors import ShortlistError, nearest
 from shortlist.stages import Stage
@@ -55,6 +56,8 @@ def find_stage(name: str, kind: type[Stage], allowed: Collection[str] | None = N
     elif (path := BUILT_IN.get(name) or _installed().get(name, "")) == "":
         choices = [known for known, home in BUILT_IN.items() if issubclass(_import(home), kind)] + list(_installed())
         hint = "name a class of your own as `module:Class`" if "." in name else nearest(name, choices)
+        if name in get_args(_import(BUILT_IN["rating"]).model_fields["model"].annotation):
+            hint = f"write {{type: rating, model: {name}}}"
         raise ShortlistError(f"there is no {kind.__name__.lower()} {name!r}; {hint}")
     found = _import(path)
     if not issubclass(found, kind):

@@ -94,6 +94,8 @@ class Request:
                 raise ShortlistError(f"history: the event {event!r:.80} has no `item`")
             ids[index] = event["item"]
             ratings[index], weights[index] = _number(event, "rating", math.nan), _number(event, "weight", 1)
+            if interest.unrated is not None and ratings[index] == np.float32(interest.unrated):
+                ratings[index], event = np.nan, event | {"rating": None}
             if not is_blank(event.get("time")):
                 times[index] = moment(event["time"], "history: time")
             if not is_blank(kind := event.get("event")):

@@ -55,6 +55,7 @@ def _follow(model: type[BaseModel], location: Location) -> tuple[Location, type[
             if isinstance(kind, type) and issubclass(kind, BaseModel)
         ]
         if not inner:
-            return location[: depth + 2], model
+            is_member = bool(re.fullmatch(r"[\w-]+\[.*\]", str(location[depth + 1])))
+            return location[: depth + 2 - is_member], model
         model = inner[0]
     return location, model

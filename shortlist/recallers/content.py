@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -17,9 +18,8 @@ from shortlist.kernels.select import sort_rows
 from shortlist.recallers.voting import Profiling, everything
 from shortlist.stages import Batch, Candidates, Data, Gate, Problems, Ragged, Rows, Signal
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Thai, Japanese, Chinese and Korean, in which a space is no guide to where a word ends."""
-_WORDS = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]{{2,}})")
 _INTERESTS = Reference("context", "interests")
 
 
@@ -56,7 +56,9 @@ class Content(Profiling, Signal):
     def fit(self, data: Data) -> Descriptions:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
-        stop = ENGLISH_STOP_WORDS if self.stop_words == "english" else set(_terms(self.stop_words or []))
+        stop = ENGLISH_STOP_WORDS
+        if self.stop_words != "english":  # a word of two characters does not stop each of them
+            stop = {term for word in self.stop_words or () for term in _terms([word]) if len(term) >= min(len(word), 2)}
         listed = np.flatnonzero(data.catalogue)
         columns = [data.item_attributes.columns[name].take(listed).to_pylist() for name in self._fields(data)]
         documents = [[term for term in _terms(cells) if term not in stop] for cells in zip(*columns, strict=True)]
@@ -101,11 +103,18 @@ class Content(Profiling, Signal):
         return _unit(gate.product(links.scored(weights[links.items]), table, int(most) or 1))
 
 
+@cache
+def _words() -> re.Pattern[str]:
+    """To `re`, the marks that Indic scripts write their vowels with are no part of a word."""
+    marks = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark)[0] == "M")
+    return re.compile(rf"([{UNSPACED}]+)|((?:[^\W{UNSPACED}][{marks}]*){{2,}}|[^\W{UNSPACED}][{marks}]+)")
+
+
 def _terms(values: Any) -> list[str]:
     """Words of two letters or more, and each character and pair of characters of a script without spaces."""
     text = " ".join(str(part) for value in values for part in each(value) if part is not None)
     terms = []
-    for run, word in _WORDS.findall(unicodedata.normalize("NFKC", text).lower()):
+    for run, word in _words().findall(unicodedata.normalize("NFKC", text).replace("İ", "i").lower()):
         terms += [word] if word else [*run, *map(str.__add__, run, run[1:])]
     return terms
 

@@ -3,10 +3,12 @@
 import numpy as np
 from pydantic import Field
 
+from shortlist import workers
 from shortlist.kernels.arrays import Codes
-from shortlist.recallers.measure import by_blocks
 from shortlist.recallers.voting import Votes, Voting, but_oneself
 from shortlist.stages import Count, Data, Duration, Events, Gate, Problems, Ragged, Rows
+
+_FOLLOWERS = 500_000
 
 
 class Covisit(Voting):
@@ -35,22 +37,26 @@ class Covisit(Voting):
         occurrences = (
             Rows.grouped(log.items.copy(), np.arange(len(log.items), dtype=np.int32), len(data.items)).scored().frozen()
         )
-        steps = np.arange(1, self.window + 1)
+        reach = np.minimum(ends - np.arange(len(ends)) - 1, self.window)
+        strengths = np.float32(self.decay) ** np.arange(self.window, dtype=np.float32)
 
         def follow(items: Codes) -> Ragged:
             events = occurrences.pick(items)
-            later = events.items[:, None] + steps
-            near = later < ends[events.items, None]
+            bounds = np.append(0, reach[events.items].cumsum())
+            earlier = events.items.repeat(reach[events.items])
+            between = np.arange(len(earlier)) - bounds[:-1].repeat(reach[events.items])
+            followers = Ragged(bounds, log.items[earlier + between + 1], strengths[between])
             if self.gap:
-                near &= times.take(later, mode="clip") - times[events.items, None] <= self.gap
-            strengths = np.broadcast_to(np.float32(self.decay) ** (steps - 1).astype(np.float32), near.shape)
-            followers = Ragged(np.append(0, near.sum(axis=1).cumsum()), log.items[later[near]], strengths[near])
+                followers.scores[times[earlier + between + 1] - times[earlier] > self.gap] = 0
             weights = np.exp2((times[events.items] - data.newest).clip(max=0) / (self.half_life or np.inf)).clip(1e-30)
             shares = (weights / events.lengths[events.row_of]).astype(np.float32)
             own = Ragged(events.offsets, np.arange(len(shares), dtype=np.int32), shares)
             return Gate(data.catalogue, but_oneself(items)).product(own, followers.frozen(), self.neighbors)
 
-        return Votes(by_blocks(len(data.items), follow, f"Fitting {self.name}"))
+        # Blocks of equal work, because a run of best sellers would have most of the log's followers at once.
+        block_of = np.bincount(log.items, reach, len(data.items)).cumsum() // _FOLLOWERS
+        blocks = np.split(np.arange(len(data.items), dtype=np.int32), np.flatnonzero(np.diff(block_of)) + 1)
+        return Votes(Ragged.stacked(workers.current().map(follow, blocks, f"Fitting {self.name}")))
 
     def profiles(self, seeds: Events, newest: float) -> Ragged:
         profiles = super().profiles(seeds, newest)

@@ -28,10 +28,10 @@ class RP3Beta(Voting):
         to_items = by_user.scored((_shares(by_user) ** self.alpha * damping).astype(np.float32)).frozen()
 
         def walk(items: Codes) -> Ragged:
-            # p(u | i) is the same for all of a row, and so drops out when the row is scaled.
-            votes = Gate(data.catalogue, but_oneself(items)).product(
-                by_item.pick(items).scored(), to_items, self.neighbors
-            )
+            to_users = by_item.take(items)
+            if len(to_users.scores):  # else p(u | i) is the same for all of a row, and drops out when it is scaled
+                to_users.scores = (_shares(to_users) ** self.alpha).astype(np.float32)
+            votes = Gate(data.catalogue, but_oneself(items)).product(to_users, to_items, self.neighbors)
             return votes.scored(_shares(votes).astype(np.float32))
 
         heard, anyone = by_blocks(width, walk, f"Fitting {self.name}").transposed(width), everything(width)

@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import shortlist
@@ -46,7 +47,7 @@ def test_rules_for_one_item():
     ],
 )
 def test_a_file_has_a_basket_a_line(tmp_path, text):
-    (path := tmp_path / "baskets.csv").write_text(text, encoding="utf-8", newline="")
+    (path := tmp_path / "baskets.txt").write_text(text, encoding="utf-8", newline="")
     table = shortlist.baskets.itemsets({"path": path, "layout": "baskets"}, 2)
     assert dict(zip(map("".join, table["itemsets"].map(sorted)), table["support"] * 3, strict=True)) == {
         "a": 2,
@@ -58,3 +59,21 @@ def test_a_file_has_a_basket_a_line(tmp_path, text):
 def test_too_many_rules_are_refused():
     with pytest.raises(shortlist.ShortlistError, match="possible rules"):
         shortlist.baskets.rules([list(range(16))] * 2, 0.5)
+
+
+def test_a_rule_exactly_on_a_threshold_is_kept():
+    assert len(shortlist.baskets.rules([["a", "b"]] * 3 + [["a"], ["z"]], 0.01, min_confidence=0.75)) == 2
+    independent = [["a", "b"]] * 3 + [["a"]] + [["b"]] * 12 + [["z"]] * 4
+    assert len(shortlist.baskets.rules(pd.Series(independent), 0.01)) == 2
+
+
+def test_equal_rules_have_one_order_and_an_unknown_item_is_named(caplog):
+    baskets = [list("abcd"), list("abcd"), ["z"]]
+    assert list(shortlist.baskets.rules(baskets, 0.5, max_size=2)["antecedents"]) == [{one} for one in "aaabbbcccddd"]
+    assert shortlist.baskets.rules(baskets, 0.5, item="A").empty
+    assert "'A' is unknown" in caplog.text
+
+
+def test_a_csv_of_baskets_is_never_split_at_spaces(tmp_path):
+    (path := tmp_path / "baskets.csv").write_text("whole milk\nwhite bread\nwhole milk\n")
+    assert shortlist.baskets.itemsets({"path": path, "layout": "baskets"}, 0.5)["itemsets"].tolist() == [{"whole milk"}]

@@ -13,6 +13,10 @@ TITLES = [
     "千与千寻",
     "Ocean's Eleven",
     None,
+    "WALL·E",
+    "काला",
+    "Fast & Furious",
+    "The Shawshank Redemption",
 ]
 
 
@@ -27,10 +31,16 @@ TITLES = [
         ("千寻", [6], "words"),
         ("oceans", [7], "words"),
         ("tyo stroy", [1, 0], "near"),
+        ("walle", [9], "name"),
+        ("fast and furious", [11], "exact"),
+        ("shawshenk", [12], "near"),
+        ("story 1", [0, 1], "near"),
+        ("(1995)", [1], "words"),
+        ("कुल", [], None),
         ("zebra", [], None),
         (".*", [], None),
     ],
 )
 def test_titles_are_found_as_people_type_them(text, items, match):
-    found = fit(chart(*range(9)), items=pd.DataFrame({"item": range(9), "title": TITLES})).find(text)
+    found = fit(chart(*range(13)), items=pd.DataFrame({"item": range(13), "title": TITLES})).find(text)
     assert (found["item"].tolist(), next(iter(found["match"]), None)) == (items, match)

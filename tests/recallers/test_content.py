@@ -41,3 +41,10 @@ def test_chinese_titles_match_without_spaces():
     assert engine.recommend(item=0).items == [1]
     assert engine.recommend(context={"interests": "鞋"}).items == [3]
     assert engine.explain(history=[0, 3]).why(1).because == {"content": [0]}
+
+
+def test_vowel_marks_belong_to_words_and_a_stop_word_stops_only_itself():
+    titles = ["हिंदी किताबें", "हिंदी गाने", "İstanbul", "istanbul map", "二手手机", "手表", "二手车"]
+    items = pd.DataFrame({"item": range(7), "title": titles})
+    engine = fit(chart(0), {"type": "content", "stop_words": ["二手"]}, items=items)
+    assert [engine.recommend(item=item, n=1).items for item in (0, 2, 5)] == [[1], [3], [4]]

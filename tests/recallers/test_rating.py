@@ -64,11 +64,11 @@ def test_recall_and_the_signal_are_the_prediction(model):
     engine, counts = fit(LOG, stage, rank=rank), LOG["item"].value_counts()
     result = engine.recommend(1000, n=30)
     assert set(result.items) == set(counts.index[counts >= 12])
-    assert result.scores == pytest.approx(engine.predict(1000, result.items))
+    assert result.scores == pytest.approx(engine.predict(1000, result.items), abs=1e-3)
     paged = fit(LOG, "popular", rank=rank | {"signals": [stage], "weights": {"rating": 1, "popular": 0}}).recommend(
         1000, item=503
     )
-    assert paged.scores == pytest.approx(engine.predict(1000, paged.items))
+    assert paged.scores == pytest.approx(engine.predict(1000, paged.items), abs=1e-3)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -99,11 +99,33 @@ def test_a_visitors_ratings_are_as_good_as_a_users(model):
     assert informed < 0.85 * blind
 
 
+@pytest.mark.parametrize("model", ["user_knn", "slope_one"])
+def test_estimates_beyond_the_scale_keep_their_order(model):
+    log = log_of(ann="a b", bob="a b c d e f").assign(rating=[4, 5, 1, 2, 4, 5, 1, 1])
+    engine = fit(log, {"type": "rating", "model": model, "min_ratings": 1}, rank={"normalize": "none"})
+    result = engine.recommend("ann", only=["c", "d"])
+    assert (result.items, engine.predict("ann", ["c", "d"]).tolist()) == (["d", "c"], [5, 5])
+    assert max(result.scores) <= 5
+
+
+@pytest.mark.parametrize("model", ["svd", "svdpp", "nmf", "baseline"])
+def test_the_scale_of_the_ratings_makes_no_difference(model):
+    stars = LOG.assign(rating=LOG["rating"].round())
+    usual, other = (
+        fit(log, {"type": "rating", "model": model}).predict(PAIRS[0], PAIRS[1])
+        for log in (stars, stars.assign(rating=20 * stars["rating"] - 60))
+    )
+    assert other == pytest.approx(20 * usual - 60, abs=1e-3)
+
+
 def test_what_is_not_liked_still_teaches_and_a_marker_is_no_rating():
     log = log_of(ann="a b c", bob="a b c").assign(rating=[1, 5, -1, 1, 5, 3])
     events = {"frame": log, "unrated": -1, "liked": {"not": {"rating": {"lt": 2}}}}
     engine = fit(events, {"type": "rating", "model": "item_knn"}, "popular", filter=[{"type": "seen"}])
     assert engine.predict("new", ["a", "c"]).tolist() == [1, 3]
+    assert engine.predict(None, ["a", "c"], history=[{"item": "b", "rating": -1}]).tolist() == [1, 3]
+    assert engine.predict(pd.array([None], "Int64"), "a").tolist() == [1]
+    assert fit(events, "item_cf").recommend(history=[{"item": "c", "rating": -1}]).items == ["b"]
     assert engine.recommend("ann").items == []
     assert fit(events).recommend().items == ["b", "c", "a"]
 
@@ -114,6 +136,8 @@ def test_what_is_not_liked_still_teaches_and_a_marker_is_no_rating():
         (lambda: fit(LOG).predict(1, 1), "needs a `rating` stage"),
         (lambda: fit(LOG, "rating").predict([1, 2], [1, 2, 3]), "an item for each user"),
         (lambda: fit(LOG, "rating", {"type": "rating", "name": "other"}).predict(1, 1), "which `rating` stage"),
+        (lambda: fit(LOG, "rating").predict(1, None), "an id is blank"),
+        (lambda: fit(LOG, "svd"), "type: rating, model: svd"),
         (lambda: fit(log_of(ann="a"), "rating"), "the events have no rating"),
         (lambda: fit(LOG, {"type": "rating", "neighbors": 5}), "svd has no option `neighbors`"),
         (lambda: fit(LOG, {"type": "rating", "model": "slope_one", "max_items": 5}), "max_items"),

@@ -84,3 +84,18 @@ def test_a_bad_file_of_vectors_is_named(tmp_path, text, message):
     (tmp_path / "v.csv").write_text(text)
     with pytest.raises(shortlist.ShortlistError, match=message):
         fit(chart("a"), {"type": "embedding", "path": tmp_path / "v.csv"})
+
+
+@pytest.mark.parametrize("name", ["gaps.parquet", "twice.csv", "lists.csv", "arrays.csv"])
+def test_vectors_read_as_pandas_saves_them(tmp_path, name):
+    table, path = pd.DataFrame({"item": ["a", "b", "c"], "x": [1, 3, 0], "y": [0, 4, 1]}, [7, 70, 9]), tmp_path / name
+    vectors = table[["x", "y"]].to_numpy(float)
+    {
+        "gaps.parquet": table.to_parquet,
+        "twice.csv": table.rename_axis("Unnamed: 0").reset_index().to_csv,
+        "lists.csv": table[["item"]].assign(vector=vectors.tolist()).to_csv,
+        "arrays.csv": table[["item"]].assign(vector=list(vectors)).to_csv,
+    }[name](path)
+    assert raw_scores(chart(*"abc"), {"type": "embedding", "path": path})(item="b") == pytest.approx(
+        {"a": 0.6, "c": 0.8}
+    )

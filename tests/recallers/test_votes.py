@@ -43,6 +43,13 @@ def test_rp3beta_equals_its_walk():
     assert_votes({"type": "rp3beta", "alpha": 1.3, "beta": 0.4, "neighbors": 6}, votes)
 
 
+def test_rp3beta_walks_by_weight():
+    table = LOG.pivot(index="user", columns="item", values="weight").fillna(0)
+    to_users, to_items = (side.div(side.sum(axis=1), axis=0) for side in (table.T, table))
+    votes = (to_users @ to_items / HAD.sum() ** 0.5).loc[500].drop(500)
+    assert raw_scores(LOG, {"type": "rp3beta", "values": "weight"})(item=500) == dense.positive(votes / votes.sum())
+
+
 def test_covisit_equals_a_loop_over_pairs():
     log = pd.concat([LOG, random_log(seed=1).assign(time=lambda log: log["time"] + 1)]).sort_values("time")
     options = {"window": 3, "decay": 0.5, "gap": "9d", "half_life": "40d"}
@@ -72,6 +79,18 @@ def test_repeat_peaks_when_an_item_is_due():
     assert list(scores) == ["milk", "just_bought", "sofa", "given_up"]
     assert scores["milk"] == pytest.approx(2 + (1 + 3 / 5) / 2)  # exactly one interval on, so x = 1
     assert scores["just_bought"] == pytest.approx(2.8 * np.exp(1 - 1 / 7) / 7)
+
+
+def test_only_purchases_that_were_kept_fall_due():
+    rows = [("milk", "buy", 0), ("milk", "buy", 7), ("shoes", "buy", 1), ("shoes", "return", 2), ("end", "view", 14)]
+    log = pd.DataFrame(rows + [("tv", "view", day) for day in (0, 4, 8)], columns=["item", "event", "time"])
+    log = log.assign(user=1, time=START + log["time"] * DAY)
+    scores = raw_scores({"frame": log, "weights": {"buy": 3, "view": 1, "return": -3}}, "repeat")
+    assert list(scores(user=1)) == ["milk"]
+    later = [{"item": "milk", "time": START + day * DAY} for day in (30, 37)]
+    assert scores(history=later, now=START + 44 * DAY) == scores(user=1)
+    config = {"recall": [{"type": "repeat"}], "filter": [{"type": "seen"}]}
+    assert shortlist.check(config, events=log) == ["recall.repeat: filter.seen removes all that it finds"]
 
 
 def test_social_counts_friends_even_for_a_user_with_no_events(tmp_path):

@@ -30,13 +30,21 @@ def fit_surprise(name: str, options: dict[str, Any], ratings: Ragged) -> tuple[A
     try:
         return getattr(surprise, name)(**options).fit(trainset), users, items
     except ZeroDivisionError:
-        raise ShortlistError(f"{name} cannot be fitted on these ratings, as happens when many are 0") from None
+        raise ShortlistError(f"{name} cannot be fitted on these ratings") from None
 
 
 def _in_whole_steps(ratings: Ragged) -> tuple[Ragged, float]:
     """Surprise's Slope One and co-clustering cut ratings down to integers. So they get them in a finer unit."""
     unit = 1.0 if (ratings.scores % 1 == 0).all() else 2.0 ** np.ceil(np.log2(abs(ratings.scores).max()) - 20)
     return ratings.scored(np.round(ratings.scores / np.float32(unit))), unit
+
+
+def _in_stars(ratings: Ragged, scale: Scale) -> tuple[Ragged, float, float]:
+    """Surprise's defaults suit up to five stars, and its NMF fails on other scales. Also returns their unit and 0."""
+    if scale.low > 0 and scale.high <= 5:
+        return ratings, 1, 0
+    unit = (scale.high - scale.low) / 4 or 1
+    return ratings.scored((ratings.scores - scale.low) / np.float32(unit) + 1), unit, scale.low - unit
 
 
 @dataclass(frozen=True)
@@ -54,21 +62,22 @@ class Linear:
 
     @staticmethod
     def fit(name: str, options: dict[str, Any], ratings: Ragged, scale: Scale, recalled: Any) -> "Linear":
-        given, unit = _in_whole_steps(ratings) if name == "CoClustering" else (ratings, 1)
+        given, unit, zero = (*_in_whole_steps(ratings), 0) if name == "CoClustering" else _in_stars(ratings, scale)
         model, users, items = fit_surprise(name, options, given)
         # The first factor is the user's level. An item that nobody rated has only that.
         level, biases, weight = row_means(ratings)[users], np.zeros(len(recalled)), np.ones(len(items))
         own, theirs = getattr(model, "pu", np.empty((len(users), 0))), getattr(model, "qi", np.empty((len(items), 0)))
+        theirs = unit * theirs
         if name == "NMF":
-            weight = np.zeros(len(items))
+            weight, biases[items] = np.zeros(len(items)), zero
         elif name == "CoClustering":
             clusters = np.asarray(model.cltr_i)
             own = np.eye(len(model.avg_cltr_u))[np.asarray(model.cltr_u)]
             theirs = unit * (np.asarray(model.avg_cocltr).T[clusters] - np.asarray(model.avg_cltr_u))
             biases[items] = unit * (np.asarray(model.item_mean) - np.asarray(model.avg_cltr_i)[clusters])
         else:
-            level, biases = model.bu, biases + scale.mean
-            biases[items] += model.bi
+            level, biases = unit * model.bu, biases + scale.mean
+            biases[items] += unit * model.bi
         if name == "SVDpp":
             implicit = np.add.reduceat(model.yj[items.searchsorted(ratings.items)], ratings.offsets[users])
             own = own + implicit / np.sqrt(ratings.lengths[users, None])

@@ -106,18 +106,21 @@ class Rating(Recaller, Signal):
     def recall(self, state: Predictor, batch: Batch, gate: Gate, limit: int) -> Ragged:
         if state.linear:
             found = state.linear.items.top(state.linear.vectors(batch), gate, limit)
-            return found.scored(found.scores.clip(state.scale.low, state.scale.high))
+            return found.scored(state.scale.squeezed(found.scores))
         targets = Rows.tiled(state.recalled, len(batch))
-        return gate.best(targets.scored(self.predict(state, batch, targets)), limit)
+        return gate.best(targets.scored(state.scale.squeezed(self._estimate(state, batch, targets))), limit)
 
     def score(self, state: Predictor, batch: Batch, candidates: Candidates) -> Scores:
-        return self.predict(state, batch, candidates)
+        return state.scale.squeezed(self._estimate(state, batch, candidates))
 
     def predict(self, state: Predictor, batch: Batch, targets: Rows) -> Scores:
         """The code after the last stands for an unknown item."""
+        return self._estimate(state, batch, targets).clip(state.scale.low, state.scale.high)
+
+    def _estimate(self, state: Predictor, batch: Batch, targets: Rows) -> Scores:
         scale = state.scale
         if state.linear:
-            return state.linear.items.scores(state.linear.vectors(batch), targets).clip(scale.low, scale.high)
+            return state.linear.items.scores(state.linear.vectors(batch), targets)
         own, neighbors = latest_ratings(batch.events, batch.data), state.by_users or state.by_items
         if neighbors:
             ratings = neighbors.predict(self._search, scale, batch.user, own, targets)
@@ -126,7 +129,7 @@ class Rating(Recaller, Signal):
             ratings = state.slopes.predict(own, targets)
         # Someone who has rated nothing gets the item's mean.
         ratings = np.where(np.repeat(own.lengths > 0, targets.lengths), ratings, scale.item_means[targets.items])
-        return np.asarray(np.nan_to_num(ratings, nan=scale.mean).clip(scale.low, scale.high), np.float32)
+        return np.asarray(np.nan_to_num(ratings, nan=scale.mean), np.float32)
 
     @property
     def _search(self) -> Search:

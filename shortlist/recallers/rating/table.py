@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shortlist.kernels.arrays import Doubles, Flags
+from shortlist.kernels.arrays import Doubles, Flags, Scores
 from shortlist.stages import Batch, Data, Events, Ragged
 
 
@@ -21,6 +21,13 @@ class Scale:
         mean, counts = float(ratings.scores.mean(dtype=np.float64)), np.bincount(ratings.items, minlength=width + 1)
         means = np.where(counts > 0, np.bincount(ratings.items, ratings.scores, width + 1) / counts.clip(1), mean)
         return Scale(float(ratings.scores.min()), float(ratings.scores.max()), mean, means)
+
+    def squeezed(self, estimates: Scores) -> Scores:
+        """Within a hair of clipping them, but what lies beyond an end of the scale keeps its order."""
+        hair = 2e-4 * (self.high - self.low)
+        clipped = estimates.clip(self.low + hair, self.high - hair)
+        beyond = estimates - clipped
+        return np.asarray(clipped + hair * beyond / (abs(beyond) + 1000 * hair + 1e-30), np.float32)
 
 
 def latest_ratings(events: Events, data: Data) -> Ragged:
