@@ -16,7 +16,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/.installed-benchmarks
+benchmarks: .venv/.installed-benchmarks .venv-peers/.installed
 	$(BIN)/python -m benchmarks
 
 .venv/.installed: pyproject.toml constraints.txt
@@ -26,4 +26,10 @@ benchmarks: .venv/.installed-benchmarks
 
 .venv/.installed-%: .venv/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@
+
+# RecTools needs numpy below 2.
+.venv-peers/.installed:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet rectools==0.19.0 ranx==0.3.21
 	touch $@

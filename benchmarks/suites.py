@@ -11,6 +11,7 @@ import numpy as np
 
 import shortlist
 from benchmarks import inputs
+from benchmarks.evaluation import scoring, tuning
 from benchmarks.models import als, neighbour_ratings, svd
 from benchmarks.peers import Implicit, Similaripy, mlxtend_itemsets
 from benchmarks.rules import conditions, rules
@@ -78,6 +79,8 @@ SUITES = {
     neighbour_ratings: ["ml-100k"],
     rules: ["demo-3000"],
     conditions: ["items-1m"],
+    scoring: ["users-100000", "users-1000000"],
+    tuning: ["ml-1m"],
     start: ["ml-1m"],
 }
 

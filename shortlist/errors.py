@@ -1,6 +1,7 @@
 """The one exception that Shortlist raises for a user's mistake, and the wording that goes with it."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -28,3 +29,8 @@ def some(values: Sequence[object], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(value: object) -> str:
+    """Text from a user's file must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))

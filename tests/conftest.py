@@ -1,6 +1,8 @@
 import hashlib
 import os
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import hypothesis
 import pytest
@@ -15,14 +17,16 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public data sets, which may not be redistributed."""
     folder = Path(os.environ.get("SHORTLIST_DATA", ROOT.parent / "shared/data")).absolute()
     if not (folder / "ml-latest-small").is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "no public data sets; name their folder in SHORTLIST_DATA"
-        )
+        lacking("no public data sets; name their folder in SHORTLIST_DATA")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SHORTLIST_DATA", str(folder))
         yield folder
@@ -35,3 +39,11 @@ def shop():
     from tests.samples import EVERY_STAGE
 
     return shortlist.fit(EVERY_STAGE)
+
+
+@pytest.fixture(scope="session")
+def quality_tasks(public_data):
+    """Five tasks on those sets, with a scorer that shares no code with Shortlist."""
+    if not (path := public_data.parent / "quality_tasks.py").is_file():
+        lacking("there is no quality_tasks.py beside the public data sets")
+    return SimpleNamespace(**runpy.run_path(str(path)))

@@ -42,7 +42,9 @@ Exclude = Annotated[list[str] | None, ids("Items to leave out.")]
 Only = Annotated[list[str] | None, ids("The items to choose from.")]
 Context = Annotated[
     list[str] | None,
-    typer.Option(metavar="KEY=VALUE", help="A fact about the request. Repeat a key, or use |, for several values."),
+    typer.Option(
+        "--context", metavar="KEY=VALUE", help="A fact about the request. Repeat a key, or use |, for several values."
+    ),
 ]
 Offset = Annotated[int, typer.Option(help="How many items to skip, for a later page.")]
 Now = Annotated[str | None, typer.Option(metavar="TIME", help="The time of the request, in place of the clock's.")]

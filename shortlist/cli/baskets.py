@@ -45,8 +45,8 @@ def baskets(
     threads: Threads = None,
 ) -> None:
     """Find what is bought together: association rules, or frequent itemsets."""
-    from shortlist.cli.export import batch_writer
     from shortlist.cli.output import reporting
+    from shortlist.data.export import batch_writer
     from shortlist.data.files import fingerprint
 
     if itemsets and (plot or item):

@@ -37,7 +37,8 @@ from shortlist.cli.arguments import (
     with_titles,
 )
 from shortlist.cli.baskets import baskets
-from shortlist.errors import ShortlistError
+from shortlist.cli.evaluation import benchmark, evaluate, tune
+from shortlist.errors import ShortlistError, printable
 
 app = typer.Typer(
     help="Recommendations from an event log: recall → filter → rank → mix, described by one YAML file.",
@@ -133,7 +134,7 @@ def batch(
     threads: Threads = None,
 ) -> None:
     """Write the lists of many users."""
-    from shortlist.cli.export import batch_writer
+    from shortlist.data.export import batch_writer
 
     write = batch_writer(out)
     arguments = request(
@@ -187,7 +188,7 @@ def explain(
 @app.command()
 def check(config: ConfigFile, overrides: Overrides = None) -> None:
     """Validate a config against its data, and name the rules that cannot work. Exits with 1 if there are any."""
-    from shortlist.cli.output import printable, reporting
+    from shortlist.cli.output import reporting
 
     with reporting():
         findings = shortlist.check(config, overrides=pairs("--set", overrides))
@@ -224,7 +225,8 @@ def diff(
     print_diff(difference, output_format)
 
 
-app.command()(baskets)
+for _command in evaluate, tune, benchmark, baskets:
+    app.command()(_command)
 
 
 @app.command()
@@ -238,8 +240,6 @@ def main() -> None:
     try:
         app(prog_name="shortlist")
     except (ShortlistError, OSError) as error:
-        from shortlist.cli.output import printable
-
         print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)
     finally:

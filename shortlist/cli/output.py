@@ -16,6 +16,7 @@ from rich.progress import TaskID
 from rich.table import Column, Table
 from rich.text import Text
 
+from shortlist.errors import printable
 from shortlist.workers import Progress
 
 if TYPE_CHECKING:
@@ -25,11 +26,6 @@ _PATIENCE = 0.3
 """Seconds. A job that ends sooner gets no bar."""
 
 
-def printable(value: object) -> str:
-    """Text from a user's file must not steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))
-
-
 def print_result(result: "Result", output_format: str, offset: int) -> None:
     if output_format == "json":
         print(json.dumps(result.to_dict()))
@@ -37,7 +33,7 @@ def print_result(result: "Result", output_format: str, offset: int) -> None:
     if output_format == "csv":
         import pyarrow as pa
 
-        from shortlist.cli.export import write_text
+        from shortlist.data.export import write_text
 
         frame = result.to_frame().astype({"score": "float32"})
         write_text([pa.RecordBatch.from_pandas(frame, preserve_index=False)], sys.stdout.buffer, ",")

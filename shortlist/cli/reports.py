@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from rich.table import Column
 
-from shortlist.cli.output import print_notes, print_table, printable
+from shortlist.cli.output import print_notes, print_table
+from shortlist.errors import printable
 
 if TYPE_CHECKING:
     from shortlist import Explanation

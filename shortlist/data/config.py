@@ -156,6 +156,13 @@ class VectorTable(AttributeTable):
     required_roles = ("item",)
 
 
+class RankingTable(Table):
+    """Lists that were made elsewhere."""
+
+    required_roles = ("user", "item")
+    optional_roles = ("rank", "score")
+
+
 class Dataset(Options):
     """A known data set. Its name alone stands for the whole; the other options size and seed `demo`."""
 

@@ -127,6 +127,15 @@ class Ids:
     def codes(self, values: Sequence[object] | NDArray[Any]) -> Codes:
         return np.array([self.code(value) for value in each(values)], np.int32)
 
+    def codes_of(self, other: "Ids") -> Codes:
+        """For each of another set's codes, the code of its id here, or -1."""
+        import pyarrow.compute as pc
+
+        mine, theirs = self.values, other.values
+        if mine.type != theirs.type:
+            mine, theirs = mine.cast(pa.large_string()), theirs.cast(pa.large_string())
+        return np.array(pc.index_in(theirs, mine).fill_null(-1))
+
     def containing(self, texts: Sequence[str]) -> Codes:
         """The codes of the ids in which one of these texts occurs, in any case."""
         import pyarrow.compute as pc

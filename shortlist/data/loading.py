@@ -1,6 +1,8 @@
 """From the tables of a config to `Data`."""
 
 import logging
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,6 @@ from shortlist.data.column import encode
 from shortlist.data.config import AttributeTable, DataConfig, EventTable, Table
 from shortlist.data.data import Data
 from shortlist.data.events import Events
-from shortlist.data.files import fingerprint, locate
 from shortlist.data.histories import histories
 from shortlist.data.ids import Ids
 from shortlist.data.log import read_events, settle_times, without_rare
@@ -21,12 +22,29 @@ from shortlist.errors import ShortlistError, counted, nearest, some
 from shortlist.kernels.arrays import Codes, Flags, frozen
 from shortlist.kernels.rows import Rows
 
-_log = logging.getLogger("shortlist")
+Tables = Mapping[str, Bound]
+"""The events and, where there are any, the items and the users."""
 
 
 def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
     """Read the tables, whose paths start from `base`. What is skipped or not matched is logged, and reported."""
-    tables = {section: open_table(f"data.{section}", table, base) for section, table in _tables(config).items()}
+    tables = open_tables(config, base)
+    data = data_of(tables, seed)
+    announce(data)
+    return replace(data, files=[file for table in tables.values() for file in table.files])
+
+
+def open_tables(config: DataConfig, base: Path) -> Tables:
+    return {section: open_table(f"data.{section}", table, base) for section, table in _tables(config).items()}
+
+
+def announce(data: Data) -> None:
+    for index, line in enumerate(data.report):
+        logging.getLogger("shortlist").log(logging.WARNING if index else logging.INFO, "%s", line)
+
+
+def data_of(tables: Tables, seed: int) -> Data:
+    tables = {section: replace(table, warnings=[*table.warnings]) for section, table in tables.items()}
     log, item_table, user_table = without_rare(tables["events"]), tables.get("items"), tables.get("users")
     (users, (user_codes, listed_users)), (items, (item_codes, listed_items)), (_, (basket_codes,)) = (
         workers.current().map(
@@ -65,10 +83,6 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
         + ", ".join(role if column.header == role else f"{role}: {column.header}" for role, column in log.roles.items())
         + ")."
     )
-    _log.info("%s", summary)
-    for warning in warnings:
-        _log.warning("%s", warning)
-    sources = [source for table in tables.values() for source in (table.options, *table.options.join)]
     return Data(
         users=users,
         items=items,
@@ -82,7 +96,7 @@ def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
         newest=newest,
         seed=seed,
         report=[summary, *warnings],
-        files=[fingerprint(locate(source.path, base)) for source in sources if source.path],
+        files=[],
     )
 
 

@@ -14,7 +14,7 @@ from shortlist.data.column import Column
 from shortlist.data.comparing import Kind
 from shortlist.data.conditions import Reference, Tree
 from shortlist.data.config import AttributeTable, Table
-from shortlist.data.files import is_parquet
+from shortlist.data.files import fingerprint, is_parquet, locate
 from shortlist.data.programs import Program
 from shortlist.data.roles import bind, usual
 from shortlist.data.sheets import joined, open_sheet
@@ -32,6 +32,8 @@ class Bound:
     roles: dict[str, Column]
     attributes: dict[str, Column]
     warnings: list[str]
+    base: Path
+    """Where the paths of its options start."""
 
     def __len__(self) -> int:
         return len(next(iter(self.roles.values())).values)
@@ -42,6 +44,12 @@ class Bound:
             {name: column.take(rows) for name, column in columns.items()} for columns in (self.roles, self.attributes)
         )
         return replace(self, roles=roles, attributes=attributes)
+
+    @property
+    def files(self) -> list[str]:
+        """The fingerprints of those that it was read from."""
+        sources = self.options, *self.options.join
+        return [fingerprint(locate(source.path, self.base)) for source in sources if source.path]
 
     def key(self, name: str) -> str:
         """The role of the column that has this header, if it has one."""
@@ -92,7 +100,7 @@ def open_table(address: str, table: Table, base: Path) -> Bound:
     attributes = {
         name: sheet.columns[at]() for name, at in positions.items() if name in read or isinstance(table, AttributeTable)
     }
-    bound = Bound(sheet.name, address, table, roles, attributes, warnings)
+    bound = Bound(sheet.name, address, table, roles, attributes, warnings, base)
     if table.path and not is_parquet(table.path):
         bound = _without_headers(bound, by_position)
     if table.where:

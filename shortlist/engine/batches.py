@@ -3,19 +3,20 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from shortlist.data.ids import Id, Ids, canonical, each
+from shortlist.engine.grouping import groups, request_blocks
 from shortlist.engine.mixer import Lists
 from shortlist.engine.model import Model
-from shortlist.engine.request import Request, batch_of
+from shortlist.engine.request import Request
 from shortlist.errors import ShortlistError, counted
 from shortlist.kernels.arrays import Offsets
-from shortlist.workers import Workers, blocks
+from shortlist.workers import Workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,9 +66,8 @@ class Batches:
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         tally: Counter[str] = Counter()
-        # A plugin may score all items for each request of a block, so a wide catalogue gets narrow blocks.
-        most = min(max(2**25 // len(self._model.data.items), 32), 2048)
-        for lists, notes in self._workers.map(self._block, blocks(len(self._codes), most), "Recommending"):
+        tasks = request_blocks(len(self._codes), self._model)
+        for lists, notes in self._workers.map(self._block, tasks, "Recommending"):
             tally.update(notes)
             yield lists
         total = counted(len(self._codes), "list")
@@ -104,28 +104,14 @@ class Batches:
         return record.drop_columns(["request"] * (self._table is None)), notes
 
     def _run(self, block: range, notes: Counter[str]) -> Iterator[tuple[Offsets, Request, Lists]]:
-        """Run together the requests that have the same shape, and for which the same stages are on."""
         codes, ids = self._codes[block.start : block.stop], self._users[block.start : block.stop].to_pylist()
         notes["an unknown user was served as a visitor"] += int(np.count_nonzero(codes < 0)) - ids.count(None)
-        requests, shapes = [self._shared] * len(block), dict[Hashable, list[int]]()
-        if self._table is not None:
-            requests = [self._request(row) for row in block]
-            for row, request in enumerate(requests):
-                shapes.setdefault(request.shape, []).append(row)
-                notes.update({re.sub(r"(?<=passed over unknown).*", " values", note) for note in request.notes})
-        elif requests:
-            shapes[None] = list(range(len(block)))
-
-        def gather(rows: list[int]) -> tuple[Any, list[Request]]:
-            asked = [requests[row] for row in rows]
-            return batch_of(asked, codes[rows], [ids[row] for row in rows]), asked
-
-        for rows in shapes.values():
-            together, board = gather(rows), self._model.scenes[requests[rows[0]].scene]
-            for off, places in board.groups(together[0]).items():
-                some = rows if len(places) == len(rows) else [rows[place] for place in places]
-                lists = board.pipeline(off).run(*(together if some is rows else gather(some)))
-                yield np.array(some) + block.start, requests[some[0]], lists
+        requests = [self._shared] * len(block) if self._table is None else [self._request(row) for row in block]
+        for request in () if self._table is None else requests:
+            notes.update({re.sub(r"(?<=passed over unknown).*", " values", note) for note in request.notes})
+        for group in groups(self._model, requests, codes, ids):
+            lists = group.board.pipeline(group.off).run(group.batch, group.requests)
+            yield group.rows + block.start, group.requests[0], lists
 
     def _request(self, row: int) -> Request:
         assert self._table is not None

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ Location = tuple[str | int, ...]
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
 
-class _Loader(yaml.SafeLoader):
+class Loader(yaml.SafeLoader):
     """Reads a bare word as a number, flag or null only if that is how the value is spelt back.
 
     YAML 1.1 would turn the ids 007, no and 1.10 into 7, False and 1.1. Here they stay text, and an option that
@@ -33,7 +34,7 @@ for _tag, _pattern in {
     "float": r"(?=.{3,15}$)-?(0(?!\.0000)|[1-9][0-9]*)\.([0-9]*[1-9]|0)",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+    Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
 @dataclass
@@ -59,7 +60,7 @@ class Document:
             raise ShortlistError(f"a config is a path or a dict, not {type(source).__name__}")
         file = Path(source)
         try:
-            loader = _Loader(file.read_bytes())
+            loader = Loader(file.read_bytes())
             tree = loader.get_single_node()
             repeats = list(_repeated_keys(tree, (), set()))  # before merge keys bring in more
             content = tree and loader.construct_document(tree)
@@ -84,23 +85,36 @@ class Document:
 
     def override(self, address: str, value: Any) -> None:
         """Set the option at an address such as recall.item_cf.neighbors. Text is read as YAML."""
-        try:
-            value = yaml.load(value, _Loader) if isinstance(value, str) else value
-        except (yaml.YAMLError, ValueError) as error:
-            raise ShortlistError(f"{address}: not valid YAML: {getattr(error, 'problem', error)}") from None
-        keys = address.split(".", 1 if address.startswith("defaults.") else -1)
-        self.content = _with(self.content, keys, value, address)
+        self.content = self.changed({address: value_of(address, value)}).content
+
+    def changed(self, values: Mapping[str, Any]) -> "Document":
+        """A copy with these values at their addresses."""
+        content = self.content
+        for address, value in values.items():
+            content = _with(content, address.split(".", 1 if address.startswith("defaults.") else -1), value, address)
+        return Document(content, self.file, self.tree)
+
+    def get(self, address: str) -> Any:
+        """The value at an address, or None."""
+        node: Any = self.content
+        for key in address.split("."):
+            node = _child({stage_name(entry): entry for entry in node} if isinstance(node, list) else node, key)
+        return node
+
+    def part(self, location: Location) -> "Document":
+        """A mapping within this one, as a document of its own."""
+        return Document(reduce(_child, location, self.content), self.file, self._follow(location)[0])
 
     def report(self, location: Location, problem: str, line: int | None = None) -> None:
-        line = line or self._line(location)
+        line = line or self._follow(location)[1]
         place = f"{self.file}:{line}: " if line else ""
         address = self.address(location)
         self.problems.append((line, f"{place}{address}{': ' if address else ''}{problem}"))
 
-    def raise_problems(self) -> None:
+    def raise_problems(self, subject: str = "the config") -> None:
         lines = [text for _, text in sorted(self.problems, key=lambda problem: problem[0])]
         if len(lines) > 1:
-            raise ShortlistError("\n  ".join([f"the config has {len(lines)} problems:", *lines]))
+            raise ShortlistError("\n  ".join([f"{subject} has {len(lines)} problems:", *lines]))
         if lines:
             raise ShortlistError(lines[0])
 
@@ -111,9 +125,9 @@ class Document:
             words.append(stage_name(node) or str(key) if isinstance(key, int) else str(key))
         return ".".join(words)
 
-    def _line(self, location: Location) -> int:
-        """The line of the deepest part of a location that the file has."""
-        node, line = self.tree, 1 if self.tree else 0
+    def _follow(self, location: Location) -> tuple[yaml.Node | None, int]:
+        """The node and the line of the deepest part of a location that the file has."""
+        node, line = self.tree, self.tree.start_mark.line + 1 if self.tree else 0
         for key in location:
             if isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
                 marked = node = node.value[key]
@@ -124,7 +138,15 @@ class Document:
             else:
                 break
             line = marked.start_mark.line + 1
-        return line
+        return node, line
+
+
+def value_of(address: str, value: Any) -> Any:
+    """Text is read as YAML."""
+    try:
+        return yaml.load(value, Loader) if isinstance(value, str) else value
+    except (yaml.YAMLError, ValueError) as error:
+        raise ShortlistError(f"{address}: not valid YAML: {getattr(error, 'problem', error)}") from None
 
 
 def stage_name(entry: Any) -> str:

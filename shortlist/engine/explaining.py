@@ -8,14 +8,15 @@ from typing import Any, Literal
 import numpy as np
 
 from shortlist.data.ids import Id
-from shortlist.engine.mixer import Lists, mix
+from shortlist.engine.mixer import Lists
 from shortlist.engine.recorder import Recorder
 from shortlist.engine.request import Request
 from shortlist.engine.result import Result
 from shortlist.engine.steps import Step
 from shortlist.kernels.arrays import frozen
 from shortlist.kernels.pool import NOMINATED
-from shortlist.stages import Gate, Mask, Match, Ragged, Rows
+from shortlist.stages import Gate, Ragged, Rows
+from shortlist.stages.gate import selected
 
 _REASONS = 3
 _VERBS = ("removed", "found", "scored", "moved")
@@ -146,7 +147,7 @@ class Explanation:
             return Why(
                 item, "rank", self._run.stages[self._run.scene.rank.address][0].name, text, None, {}, shares, names
             )
-        rules = self._rules
+        rules = self._lists.rules
         # The rule that blocked or pinned it, or one without which it is shown, or the last of several that it takes.
         culprit = (
             self._lists.constraints[verdict][0]
@@ -177,22 +178,17 @@ class Explanation:
         return Why(item, "shown", by, " ".join(sentences) + _without(moved), position, because, shares, names)
 
     @cached_property
-    def _rules(self) -> list[Step[Any]]:
-        return list(dict.fromkeys(step for step, _ in self._lists.constraints))
-
-    @cached_property
     def _variants(self) -> dict[tuple[Step[Any], ...], Lists]:
         return {}
 
     def _whole(self, *without: Step[Any]) -> Lists:
         """The list from its top, as the mixer makes it from the same candidates without some rules."""
         if without not in self._variants:
-            constraints = [pair for pair in self._lists.constraints if pair[0] not in without]
-            self._variants[without] = mix(self._candidates, constraints, 0, self._request.offset + self._request.n)
+            self._variants[without] = self._lists.remixed(without, self._request.offset + self._request.n)
         return self._variants[without]
 
     def _moves(self, place: int) -> dict[Step[Any], int | None]:
-        positions = {step: _position(self._whole(step), place) for step in self._rules}
+        positions = {step: _position(self._whole(step), place) for step in self._lists.rules}
         return {step: other for step, other in positions.items() if other != _position(self._whole(), place)}
 
     @cached_property
@@ -206,9 +202,7 @@ class Explanation:
 
     def _removed(self, step: Step[Any], codes: Any) -> Any:
         _, removed = self._run.calls[step.address]["remove"]
-        if isinstance(removed, Match):
-            return removed.flags(Rows(np.array([0, len(codes)]), codes))
-        return removed.flags[codes] if isinstance(removed, Mask) else np.isin(codes, removed.items)
+        return selected(removed, Rows(np.array([0, len(codes)]), codes), len(self._data.items))
 
     def _count(self, step: Step[Any]) -> int | None:
         calls = self._run.calls.get(step.address, {})

@@ -27,7 +27,13 @@ def fit_model(
     document: Document, tables: Mapping[str, Any], earlier: Model | None = None, reread: bool = True
 ) -> Model:
     """Unless they are to be `reread`, the files that unchanged stages name are not needed."""
-    config, data, origin = prepare(document, tables, earlier)
+    model = fit_stages(*prepare(document, tables, earlier), earlier, reread)
+    for finding in model.review:
+        logging.getLogger("shortlist").warning("%s", finding)
+    return model
+
+
+def fit_stages(config: Config, data: Data, origin: Origin, earlier: Model | None = None, reread: bool = False) -> Model:
     known = {}
     if earlier and data.events is earlier.data.events:
         known = {
@@ -41,8 +47,6 @@ def fit_model(
             known[key] = fit_step(step, scene, data)
         states[step.address] = known[key]
         review += review_step(step, scene, known[key], data)
-    for finding in review:
-        logging.getLogger("shortlist").warning("%s", finding)
     return Model(config, data, states, origin, review)
 
 
@@ -66,6 +70,11 @@ def prepare(document: Document, tables: Mapping[str, Any], earlier: Model | None
     else:
         assert earlier is not None
         data = earlier.data if config.seed == earlier.data.seed else earlier.data.reseeded(config.seed)
+    check_against(document, config, data)
+    return config, data, origin
+
+
+def check_against(document: Document, config: Config, data: Data) -> None:
     for location, step in {step.location: step for step, _ in config.steps()}.items():
         report_problems(document, location, step.stage.check(data))
         report_problems(document, location, switch_problems(step.stage.when, data) if step.stage.when else ())
@@ -75,7 +84,6 @@ def prepare(document: Document, tables: Mapping[str, Any], earlier: Model | None
         except ShortlistError as error:
             document.report(("defaults", name), str(error))
     document.raise_problems()
-    return config, data, origin
 
 
 def fit_step(step: Step[Any], scene: Scene, data: Data) -> Any:

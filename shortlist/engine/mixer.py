@@ -1,6 +1,6 @@
 """Handing the rules' constraints to the slot-filling kernel, and reading what came of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +37,14 @@ class Lists:
     """For each candidate, the constraint that placed or last blocked it, or -1."""
     outcomes: Bytes
     """Requests × constraints: what could not be honoured."""
+
+    @property
+    def rules(self) -> list[Step[Rule]]:
+        return list(dict.fromkeys(step for step, _ in self.constraints))
+
+    def remixed(self, without: Collection[Step[Rule]], n: int) -> "Lists":
+        """The lists from their top, as the mixer makes them from the same candidates without some rules."""
+        return mix(self.candidates, [pair for pair in self.constraints if pair[0] not in without], 0, n)
 
     def sources(self) -> list[list[str]]:
         """For each pick, the recallers that found it and the rule that placed it."""

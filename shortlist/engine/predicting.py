@@ -7,16 +7,21 @@ import numpy as np
 from shortlist.data.ids import each, is_blank
 from shortlist.engine.model import Model
 from shortlist.engine.request import Request, batch_of
+from shortlist.engine.steps import Step
 from shortlist.errors import ShortlistError, nearest
-from shortlist.kernels.arrays import Scores
+from shortlist.kernels.arrays import Codes, Scores
 from shortlist.kernels.grouping import group_by
 from shortlist.recallers.rating.stage import Rating
 from shortlist.stages import Rows
 from shortlist.workers import Workers, blocks
 
 
+def rating_steps(model: Model) -> list[Step[Rating]]:
+    return [step for step, _ in model.config.steps() if isinstance(step.stage, Rating)]
+
+
 def predict(model: Model, users: Any, items: Any, name: str | None, history: Any, workers: Workers) -> Scores:
-    steps = {step.name: step for step, _ in reversed(list(model.config.steps())) if isinstance(step.stage, Rating)}
+    steps = {step.name: step for step in reversed(rating_steps(model))}
     if not steps:
         raise ShortlistError("predict needs a `rating` stage, under `recall` or `rank.signals`")
     if (name is not None or len(steps) > 1) and name not in steps:
@@ -27,6 +32,13 @@ def predict(model: Model, users: Any, items: Any, name: str | None, history: Any
         raise ShortlistError("items: an id is blank")
     if len(user_codes) != len(item_codes) and 1 not in (len(user_codes), len(item_codes)):
         raise ShortlistError(f"predict takes an item for each user, not {len(item_codes):,} for {len(user_codes):,}")
+    return ratings_of(model, step, user_codes, item_codes, history, workers)
+
+
+def ratings_of(
+    model: Model, step: Step[Rating], user_codes: Codes, item_codes: Codes, history: Any, workers: Workers
+) -> Scores:
+    data = model.data
     user_codes, item_codes = np.broadcast_arrays(user_codes, np.where(item_codes < 0, len(data.items), item_codes))
     distinct, rows = np.unique(user_codes, return_inverse=True)
     offsets, order = group_by(rows.astype(np.int32), len(distinct))

@@ -52,14 +52,14 @@ def names_other_files(document: Document, origin: Origin, fingerprints: list[str
     return False
 
 
-def given_tables(**tables: Any) -> dict[str, Any]:
+def given_tables(base: Path = Path(), /, **tables: Any) -> dict[str, Any]:
     """A path that the caller gives starts from the working folder, not from the config's."""
 
     def from_here(table: Any) -> Any:
         if isinstance(table, dict) and "path" in table:
             return table | {"path": from_here(table["path"])}
         is_relative = isinstance(table, str | os.PathLike) and not os.fspath(table).startswith(("$", "~"))
-        return Path(table).absolute() if is_relative else table
+        return (base / table).absolute() if is_relative else table
 
     return {name: from_here(table) for name, table in tables.items() if table is not None}
 
@@ -69,13 +69,13 @@ def parse_data(document: Document, tables: Mapping[str, Any]) -> DataConfig | No
     section = document.content.get("data") or {}
     if isinstance(section, dict):
         written = {"items": {"lists": MOVIELENS_LISTS}} | section if "dataset" in section else section
-        section = section | {name: _replaced(written.get(name), table) for name, table in tables.items()}
+        section = section | {name: replaced(written.get(name), table) for name, table in tables.items()}
         if "events" in tables:
             section.pop("dataset", None)
     return validated(document, ("data",), DataConfig, section)
 
 
-def _replaced(written: Any, table: Any) -> Any:
+def replaced(written: Any, table: Any) -> Any:
     """A path or a DataFrame keeps the written table's options; those of a file's layout only for a file of its kind."""
     if not isinstance(written, dict) or isinstance(table, dict):
         return table

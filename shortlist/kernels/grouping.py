@@ -135,3 +135,19 @@ def order_in_time(offsets: Offsets, times: Doubles, details: Codes, first_row: i
         for index, source in enumerate(np.argsort(keys, kind="mergesort")):
             order[start + index] = start + shuffled[source]
     return order
+
+
+@kernel
+def among(lists: Lists, others: Lists, scratch: Scratch) -> Flags:
+    """For each entry, whether the same row of `others` has it. Of repeated entries only the first is flagged."""
+    (offsets, items), (bounds, wanted), marks = lists, others, scratch[1]
+    found = np.empty(len(items), np.bool_)
+    for row in range(len(offsets) - 1):
+        for position in range(unsigned(bounds[row]), unsigned(bounds[row + 1])):
+            marks[code(wanted[position])] = True
+        for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+            item = code(items[position])
+            found[position], marks[item] = marks[item], False
+        for position in range(unsigned(bounds[row]), unsigned(bounds[row + 1])):
+            marks[code(wanted[position])] = False
+    return found

@@ -230,3 +230,15 @@ def sparse_dots(left: Matrix, lists: Lists, right: Matrix, scratch: Scratch) -> 
         for position in range(bounds[row], bounds[row + 1]):
             dense[links[position]] = 0
     return scores
+
+
+@kernel
+def squared_lengths(left: Matrix, right: Matrix, totals: Scores) -> Doubles:
+    """The sum of the squares of each row of `left` × `right`. `totals` is scratch space, as wide as `right`."""
+    squares = np.zeros(len(left[0]) - 1)
+    for row in range(len(squares)):
+        sums = _multiply(left, row, right, totals, flag(False))[1]
+        for total in sums:
+            squares[row] += total * total
+        sums.fill(0)
+    return squares

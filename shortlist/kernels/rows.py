@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from shortlist.kernels.arrays import Codes, Flags, Lists, Matrix, Offsets, Scores, frozen
-from shortlist.kernels.grouping import append_rows, flagged_rows, group_by, take_rows, transpose_rows
+from shortlist.kernels.arrays import Codes, Flags, Lists, Matrix, Offsets, Scores, frozen, scratch
+from shortlist.kernels.grouping import among, append_rows, flagged_rows, group_by, take_rows, transpose_rows
 
 
 @dataclass(slots=True, eq=False)
@@ -60,6 +60,17 @@ class Rows:
     def offsets_of(self, keep: Flags) -> Offsets:
         """What the offsets become when only the flagged entries stay."""
         return np.concatenate(([0], np.cumsum(keep)))[self.offsets]
+
+    def keeping(self, keep: Flags) -> "Rows":
+        return Rows(self.offsets_of(keep), self.items[keep])
+
+    def first(self, count: int) -> "Rows":
+        """The first `count` items of each row."""
+        return self.keeping(np.arange(len(self.items)) < np.repeat(self.offsets[:-1] + count, self.lengths))
+
+    def within(self, others: "Rows", width: int) -> Flags:
+        """For each entry, whether the same row of `others` has it. Of repeated entries only the first is flagged."""
+        return among(self.lists, others.lists, scratch(width))
 
     def pick(self, rows: Codes) -> "Rows":
         """These rows' items, in this order. A row of -1 is empty."""

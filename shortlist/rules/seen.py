@@ -4,7 +4,7 @@ import numpy as np
 
 from shortlist.data.interest import IMPRESSION
 from shortlist.kernels.arrays import Flags
-from shortlist.stages import Batch, Data, Duration, Filter, IdList, Problems, Rows, Selection
+from shortlist.stages import Batch, Data, Duration, Filter, IdList, Problems, Selection
 
 
 class Seen(Filter):
@@ -33,4 +33,4 @@ class Seen(Filter):
         if self.within:
             recent = events.filled("times") >= batch.now - self.within
             keep = recent if keep is None else keep & recent
-        return events if keep is None else Rows(events.offsets_of(keep), events.items[keep])
+        return events if keep is None else events.keeping(keep)

@@ -33,6 +33,14 @@ class Mask:
 Selection = Mask | Rows | Match
 """Items for every request alike, a row of them for each in any order, or those for which a condition holds."""
 
+
+def selected(selection: Selection, rows: Rows, width: int) -> Flags:
+    """For each of the distinct items of each request, whether the selection has it."""
+    if isinstance(selection, Match):
+        return selection.flags(rows)
+    return selection.flags[rows.items] if isinstance(selection, Mask) else rows.within(selection, width)
+
+
 _NOTHING = Match(
     Circuit(np.empty((0, 4), np.int64), np.empty(0, np.int64), np.empty(0)),
     np.empty((0, 0, 2), np.int64),

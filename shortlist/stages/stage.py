@@ -93,6 +93,10 @@ class Upstream:
     """The names of the recallers and of `rank.signals`, in the order in which the ranker will get them."""
     fallbacks: Sequence[str]
 
+    @property
+    def main(self) -> list[str]:
+        return [name for name in self.signals if name not in self.fallbacks]
+
 
 class Ranker(Stage):
     def review_names(self, upstream: Upstream) -> Problems:

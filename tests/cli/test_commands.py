@@ -6,28 +6,9 @@ import sys
 
 import pandas as pd
 import pytest
-import yaml
 
 import shortlist
-from shortlist.cli import main
 from tests.samples import EVERY_STAGE, chart, fit
-
-
-@pytest.fixture
-def run(monkeypatch, capfd, tmp_path):
-    """Run the command in a folder that has pipeline.yaml. Returns its exit code, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    (tmp_path / "pipeline.yaml").write_text(yaml.safe_dump(EVERY_STAGE))
-
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["shortlist", *line.split()])
-        with pytest.raises(SystemExit) as caught:
-            main()
-        sys.stdout.flush()
-        return caught.value.code, *capfd.readouterr()
-
-    return command
 
 
 def test_a_file_a_saved_model_and_python_give_one_answer(run, shop):

@@ -1,10 +1,12 @@
-"""Writing lists to files, as they are computed."""
+"""Writing files: whole or not at all, and lists as they are computed."""
 
 import logging
+import os
 import shutil
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -27,27 +29,37 @@ def batch_writer(out: Path | None) -> Callable[[Batches], int]:
         ".csv": partial(write_text, separator=","),
         ".tsv": partial(write_text, separator="\t"),
     }
-    if out.suffix.lower() not in writers:
-        raise ShortlistError(f"--out {out}: the name must end in {', '.join(writers)}")
-    if not out.parent.is_dir():
-        raise ShortlistError(f"--out {out}: there is no folder {out.parent}")
+    writable(out, tuple(writers))
 
     def write(batches: Batches) -> int:
-        """A run that fails leaves the last run's file as it was."""
-        unfinished = out.with_name(f".{out.name}.{uuid.uuid4().hex}")
-        try:
-            with unfinished.open("wb") as file:
-                if out.exists():
-                    shutil.copymode(out, unfinished)
-                rows = writers[out.suffix.lower()](batches, file)
-            unfinished.replace(out)
-        except OSError as error:
-            raise ShortlistError(f"could not write {out}: {error.strerror or error}") from None
-        finally:
-            unfinished.unlink(missing_ok=True)
-        return rows
+        with replacing(out) as file:
+            return writers[out.suffix.lower()](batches, file)
 
     return write
+
+
+def writable(path: str | os.PathLike[str], suffixes: tuple[str, ...]) -> Path:
+    if (file := Path(path)).suffix.lower() not in suffixes:
+        raise ShortlistError(f"{path}: the name must end in {', '.join(suffixes)}")
+    if not file.parent.is_dir():
+        raise ShortlistError(f"{path}: there is no folder {file.parent}")
+    return file
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A run that fails leaves the last run's file as it was."""
+    unfinished = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with unfinished.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, unfinished)
+            yield file
+        unfinished.replace(path)
+    except OSError as error:
+        raise ShortlistError(f"could not write {path}: {error.strerror or error}") from None
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def write_text(batches: Batches, file: BinaryIO, separator: str) -> int:

@@ -1,0 +1,1 @@
+"""Measuring whole pipelines on held-out events. Start at `evaluating.py`."""

@@ -1,0 +1,42 @@
+"""Finished work, kept so that a run that was interrupted can go on."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import shortlist
+from shortlist.errors import ShortlistError
+from shortlist.evaluation.entrants import digest
+
+_HEADER = '{"journal": "shortlist"}'
+
+
+class Journal:
+    """A line of JSON for each outcome, under a hash of all that it depends on. Without a path, nothing is written."""
+
+    def __init__(self, path: str | os.PathLike[str] | None) -> None:
+        self._path, self._outcomes = None if path is None else Path(path), dict[str, Any]()
+        if not self._path:
+            return
+        try:
+            header, *lines = self._path.read_bytes().split(b"\n") if self._path.exists() else [b""]
+            if header.strip() not in (_HEADER.encode(), b"") or (lines and not header):
+                raise ShortlistError(f"{path} is not a journal, and will not be written to")
+            if not header:
+                self._path.write_text(_HEADER)
+        except OSError as error:
+            raise ShortlistError(f"could not keep a journal in {path}: {error.strerror}") from None
+        for line in lines:
+            with suppress(ValueError):  # a line that was being written when the run ended
+                self._outcomes |= json.loads(line)
+
+    def outcome(self, causes: Any, work: Callable[[], Any]) -> Any:
+        if (key := digest([shortlist.__version__, causes])) not in self._outcomes:
+            self._outcomes[key] = work()
+            if self._path:
+                with self._path.open("a") as file:
+                    file.write("\n" + json.dumps({key: self._outcomes[key]}))
+        return self._outcomes[key]
