@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from shortlist.evaluation.evaluating import evaluate
     from shortlist.evaluation.report import Report
     from shortlist.evaluation.tuning import tune
+    from shortlist.suggesting.suggestion import suggest
 
 __version__ = "0.1.0.dev0"
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "load",
     "metrics",
     "schema",
+    "suggest",
     "tune",
 ]
 
@@ -50,6 +52,7 @@ _HOMES = {
     "fit": "engine.opening",
     "load": "engine.opening",
     "schema": "engine.schema",
+    "suggest": "suggesting.suggestion",
     "tune": "evaluation.tuning",
 }
 

@@ -1,6 +1,7 @@
 """The verbs that measure pipelines: evaluate, tune and benchmark."""
 
 import sys
+import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -115,7 +116,7 @@ def tune(
         files.append(Path(f"{config.stem}.tuned.yaml"))
         if files[-1].exists():
             raise ShortlistError(f"{files[-1]} exists; name it or another .yaml file with --out")
-    kept = journal or Path(f".{config.stem}.tune.journal")
+    kept = journal or _own_journal(config)
     options = {"metric": metric, "trials": trials, "method": method, "validation": value_of("--validation", validation)}
     run = partial(shortlist.tune, config, pairs("--search", search) or None, journal=kept, **options)
     run = partial(run, **_protocol(context.params))
@@ -134,13 +135,18 @@ def benchmark(
     threads: Threads = None,
 ) -> None:
     """Evaluate pipelines on data sets. An interrupted run resumes. Exits with 1 if a pipeline could not run."""
-    kept = journal or Path(f".{file.stem}.benchmark.journal")
+    kept = journal or _own_journal(file)
     run = partial(shortlist.benchmark, file, datasets=request(None, names=datasets).get("names"), journal=kept)
     results = _present(run, out or [], [file, journal], output_format, overrides, threads)
-    if any(report.failures for report in results.reports.values()):
+    if results.failures or any(report.failures for report in results.reports.values()):
         raise typer.Exit(1)
     if not journal:
         kept.unlink()
+
+
+def _own_journal(file: Path) -> Path:
+    """Each command line has its own, so that one which succeeds removes no other's."""
+    return Path(f".{file.stem}.{zlib.crc32(ascii(sys.argv[1:]).encode()):08x}.journal")
 
 
 def _protocol(given: dict[str, Any]) -> dict[str, Any]:

@@ -64,6 +64,13 @@ class Attributes:
     def _kinds(self) -> dict[str, Kind]:
         return {}
 
+    @cached_property
+    def categories(self) -> list[str]:
+        """The text and list attributes whose values are shared: by 4 rows or more, on average."""
+        texts = [name for name in self.columns if name != "title" and self.kind(name) in ("text", "list")]
+        groups = {name: self.groups(name) for name in texts}
+        return [name for name, found in groups.items() if 1 < len(found.labels) <= len(found.members.items) / 4]
+
     def values(self, name: str, codes: Codes) -> list[Any]:
         column = self.columns[name]
         return [column[code].as_py() for code in codes.tolist()]

@@ -156,7 +156,7 @@ class VectorTable(AttributeTable):
     required_roles = ("item",)
 
 
-class RankingTable(Table):
+class RankingTable(AttributeTable):
     """Lists that were made elsewhere."""
 
     required_roles = ("user", "item")

@@ -19,6 +19,23 @@ from shortlist.kernels.arrays import Codes, Doubles, Flags, frozen
 from shortlist.kernels.rows import Rows
 
 
+@dataclass(slots=True, eq=False)
+class Baskets(Rows):
+    """The liked items of each basket."""
+
+    owners: Codes
+    times: Doubles
+    """Of its last line, or 0."""
+
+    def known_to(self, events: Events, seeds: Events, width: int) -> "Baskets":
+        """What these histories, which end earlier or lack some items, still have of them."""
+        latest = np.append(0, np.nan_to_num(events.filled("times")))[events.offsets[1:]]
+        pairs = self.owners[self.row_of].astype(np.int64) * width + self.items
+        keep = np.isin(pairs, seeds.row_of.astype(np.int64) * width + seeds.items)
+        kept = self.keeping(keep & (self.times <= latest[self.owners]).repeat(self.lengths))
+        return Baskets(frozen(kept.offsets), frozen(kept.items), self.owners, self.times)
+
+
 @dataclass(frozen=True, eq=False)
 class Data:
     """All arrays are read-only, and users and items are codes."""
@@ -29,8 +46,8 @@ class Data:
     """A row for each user, then one for each visitor who has a basket and no id."""
     seeds: Events
     """The same rows, with each liked item once."""
-    baskets: Rows | None
-    """The liked items of each basket, if the log names both baskets and users."""
+    baskets: Baskets | None
+    """If the log names both baskets and users."""
     catalogue: Flags
     """For each item, whether it may be recommended."""
     item_attributes: Attributes
@@ -110,6 +127,15 @@ class Data:
         for _, problem in self.table_of(reference).requires(name=reference.name):
             raise ShortlistError(problem)
         return self.table_of(reference).kind(reference.name)
+
+    def knowing(self, keep: Flags, until: float | None = None) -> "Data":
+        """As if the log had only these events and, given a time, as if that were the present. All codes stay."""
+        events, width, catalogue = self.events.where(keep).frozen(), len(self.items), self.catalogue
+        seeds = events if self.seeds is self.events else events.liked(width).frozen()
+        if until is not None and "added" in self.item_attributes.columns:
+            catalogue = frozen(catalogue & ~(self.item_attributes.numbers("added") > until))
+        baskets, newest = self.baskets and self.baskets.known_to(events, seeds, width), until or self.newest
+        return replace(self, events=events, seeds=seeds, baskets=baskets, catalogue=catalogue, newest=newest)
 
     def reseeded(self, seed: int) -> "Data":
         """As if it had been read with this seed, which orders the events of equal times."""

@@ -12,7 +12,7 @@ from shortlist import workers
 from shortlist.data.attributes import Attributes
 from shortlist.data.column import encode
 from shortlist.data.config import AttributeTable, DataConfig, EventTable, Table
-from shortlist.data.data import Data
+from shortlist.data.data import Baskets, Data
 from shortlist.data.events import Events
 from shortlist.data.histories import histories
 from shortlist.data.ids import Ids
@@ -20,7 +20,6 @@ from shortlist.data.log import read_events, settle_times, without_rare
 from shortlist.data.tables import Bound, open_table
 from shortlist.errors import ShortlistError, counted, nearest, some
 from shortlist.kernels.arrays import Codes, Flags, frozen
-from shortlist.kernels.rows import Rows
 
 Tables = Mapping[str, Bound]
 """The events and, where there are any, the items and the users."""
@@ -140,7 +139,9 @@ def _count_blanks(table: Bound, role: str, codes: Codes) -> list[str]:
     return [f"{table.name}: skipped {counted(blank, 'row')} with no {role}."] if blank else []
 
 
-def _baskets(log: Bound, events: Events, owners: Codes, codes: Codes, width: int, warnings: list[str]) -> Rows | None:
+def _baskets(
+    log: Bound, events: Events, owners: Codes, codes: Codes, width: int, warnings: list[str]
+) -> Baskets | None:
     """Some shops number each user's baskets from 1, so two users never share one."""
     inside = codes >= 0
     if not inside.any():
@@ -149,7 +150,10 @@ def _baskets(log: Bound, events: Events, owners: Codes, codes: Codes, width: int
         warnings.append(f"{log.name}: {counted(int((~inside).sum()), 'event')} with no basket will be in none.")
     lines = Events(events.offsets, events.items, weights=events.weights).where(inside)
     baskets, numbers = Ids.of(owners[inside].astype(np.int64) << 32 | codes[inside])
-    return Rows(*histories(lines, numbers, len(baskets), width, 0)[1].lists)
+    buyers, times = np.empty(len(baskets), np.int32), np.full(len(baskets), -np.inf)
+    buyers[numbers] = owners[inside]
+    np.maximum.at(times, numbers, 0 if events.times is None else events.times[inside])
+    return Baskets(*histories(lines, numbers, len(baskets), width, 0)[1].lists, frozen(buyers), frozen(times))
 
 
 def _catalogue(table: Bound | None, listed: Codes, items: Ids, events: Events, warnings: list[str]) -> Flags:

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from shortlist.data.events import Events
 from shortlist.data.ids import Ids
 from shortlist.data.options import Count, Duration, Options
-from shortlist.data.times import DAY, moment
+from shortlist.data.times import DAY, is_date, moment
 from shortlist.errors import ShortlistError, counted
 from shortlist.kernels.arrays import Codes, Flags
 from shortlist.kernels.grouping import group_by, order_in_time
@@ -28,13 +28,20 @@ class Log:
     owners: Codes
     events: Events
     newest: float
+    baskets: Codes | None = None
 
     def where(self, keep: Flags) -> "Log":
-        return Log(self.users, self.items, self.owners[keep], self.events.where(keep), self.newest)
+        baskets = None if self.baskets is None else self.baskets[keep]
+        return Log(self.users, self.items, self.owners[keep], self.events.where(keep), self.newest, baskets)
 
     @property
     def whole(self) -> Flags:
         return (self.owners >= 0) & (self.events.items >= 0)
+
+    @property
+    def moments(self) -> NDArray[np.uint64]:
+        """Equal for the events that have the same user, item and time."""
+        return self.draws(0) + self.events.filled("times").view(np.uint64)
 
     def draws(self, seed: int) -> NDArray[np.uint64]:
         """For each event, a random number that the seed and the ids of its user and item fix."""
@@ -119,7 +126,8 @@ class Split(Options):
             return f"Held out: {'all' if self.at is not None else stretch + ','} after {clock(cut)}."
         if self.type == "leave_last":
             held = f"each user's last {counted(self.count, 'liked event').removeprefix('1 ')} and what followed"
-            return f"Held out: {held}. Training has later events of other users."
+            ties = "Equal times are ordered at random" if log.baskets is None else "A basket is held out whole"
+            return f"Held out: {held}. {ties}, and training has later events of other users."
         held = f"{self.share:.0%}" if self.type == "random" else f"in turn, each of {self.folds} folds"
         return f"Held out: {held} of the pairs of a user and an item, at random and whatever their times."
 
@@ -137,14 +145,19 @@ class Split(Options):
         details = np.column_stack([trait.view(np.int32)[rows] for trait in traits])
         rows = rows[order_in_time(offsets, times[rows], details, 0, seed)]
         liked, owners = np.append(0, np.cumsum(events.filled("weights")[rows] > 0)), log.owners[rows]
-        before, until = liked[offsets[:-1]][owners], liked[offsets[1:]][owners]
-        held = np.zeros(len(times), np.bool_)
-        held[rows] = (until - liked[1:] < self.count) & (until - before > self.count)
-        return held
+        until, held = liked[offsets[1:]][owners], np.zeros(len(times), np.bool_)
+        held[rows] = until - liked[1:] < self.count
+        moments = log.moments
+        held = np.isin(moments, moments[held])  # a row that the log has twice
+        if log.baskets is not None:
+            baskets = log.owners.astype(np.int64) << 32 | log.baskets.view(np.uint32)
+            held |= np.isin(baskets, baskets[held & (log.baskets >= 0)])
+        known = log.whole & ~held & (events.filled("weights") > 0)
+        return held & log.whole & (np.bincount(log.owners[known], minlength=len(log.users)) > 0)[log.owners]
 
 
 def clock(seconds: float) -> str:
-    """A time as people write it. A log may count steps instead."""
-    if not 1e7 < abs(seconds) < 1e10:
+    """A time as people write it."""
+    if not is_date(seconds):
         return f"time {seconds:g}"
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")

@@ -9,6 +9,8 @@ import numpy as np
 from shortlist.errors import ShortlistError
 
 DAY = 86_400
+PAUSE = DAY / 4
+"""Events that follow each other more closely are one occasion."""
 
 
 def unix_seconds(numbers: Any) -> Any:
@@ -40,3 +42,8 @@ def moment(value: object, name: str) -> float:
     except (ValueError, OverflowError):
         pass
     raise ShortlistError(f"{name}: {value!r:.60} is not a time; write one like 2026-01-31T12:00, or give Unix seconds")
+
+
+def is_date(seconds: float) -> bool:
+    """A log may count steps instead."""
+    return 1e7 < abs(seconds) < 1e10

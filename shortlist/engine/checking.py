@@ -48,7 +48,7 @@ def check(
     for step, scene in parsed.steps():
         findings += [f"{step.address}.when: {finding}" for finding in _idle(step, data)]
         if isinstance(step.stage, Filter | Rule | Selecting):
-            states[step] = fit_step(step, scene, data)
+            states[step] = fit_step(step, scene.upstream, data)
             findings += review_step(step, scene, states[step], data)
         elif isinstance(step.stage, Ranker):
             findings += [f"{step.address}.{option}: {text}" for option, text in step.stage.review_names(scene.upstream)]

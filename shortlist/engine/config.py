@@ -120,13 +120,15 @@ class _Reader:
                 self.document.report((*at, "without"), f"{name!r} is not the name of one filter or rule; {hint}")
         recall = [step for step in top.recall if options.recall is None or step.name in options.recall]
         own = self.scene(at, dict(options), recall, spelt)
-        if options.rank is None and top.rank:
-            # A ranker is fitted for its signals, so one that gets fewer here is a step of its own.
-            rank = top.rank if recall == top.recall else replace(top.rank, address=own.rank.address)
-            own = replace(own, signals=top.signals, rank=rank)
         filters = [step for step in top.filter if step.address not in dropped]
         mix = [step for step in top.mix if step.address not in dropped]
-        return replace(own, filter=filters + own.filter, mix=mix + own.mix)
+        own = replace(own, filter=filters + own.filter, mix=mix + own.mix)
+        if options.rank is not None or not top.rank:
+            return own
+        # A ranker is fitted for what comes before it, so where that differs it is a step of its own.
+        same = recall == top.recall and (own.lasting_filters == top.lasting_filters or not top.rank.stage.learns)
+        rank = top.rank if same else replace(top.rank, address=own.rank.address, stage=top.rank.stage.inherited())
+        return replace(own, signals=top.signals, rank=rank)
 
     def section(self, at: Location, entries: Any, kind: Any, taken: Collection[str] = ()) -> list[Step[Any]]:
         if not isinstance(entries or [], list):

@@ -44,7 +44,7 @@ class Engine:
     @property
     def report(self) -> list[str]:
         """What the fit read, skipped and could not match."""
-        return self._model.data.report + self._model.review
+        return list(dict.fromkeys(self._model.data.report + self._model.verdicts + self._model.review))
 
     @property
     def scenes(self) -> list[str]:

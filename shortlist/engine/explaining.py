@@ -19,6 +19,7 @@ from shortlist.stages import Gate, Ragged, Rows
 from shortlist.stages.gate import selected
 
 _REASONS = 3
+_SHARES = 7
 _VERBS = ("removed", "found", "scored", "moved")
 
 
@@ -237,4 +238,6 @@ def _without(moved: dict[Step[Any], int | None]) -> str:
 
 def _sum(shares: dict[str, float]) -> str:
     parts = sorted((pair for pair in shares.items() if pair[1]), key=lambda pair: -abs(pair[1]))
+    if len(parts) > _SHARES + 1:
+        parts[_SHARES:] = [(f"{len(parts) - _SHARES} others", sum(share for _, share in parts[_SHARES:]))]
     return f" ({', '.join(f'{name} {share:.3g}' for name, share in parts)})" if parts else ""

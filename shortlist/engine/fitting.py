@@ -5,6 +5,7 @@ import logging
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,14 @@ from shortlist.data.data import Data
 from shortlist.engine.config import parse_config
 from shortlist.engine.document import Document
 from shortlist.engine.model import Model
+from shortlist.engine.replaying import before_ranking, replay
 from shortlist.engine.sources import Origin, names_other_files, parse_data
 from shortlist.engine.state import encode, freeze
 from shortlist.engine.steps import Config, Scene, Step
 from shortlist.engine.switches import switch_problems
 from shortlist.engine.validation import report_problems
 from shortlist.errors import ShortlistError
-from shortlist.stages import Ranker
+from shortlist.stages import Ranker, Upstream
 
 
 def fit_model(
@@ -28,6 +30,9 @@ def fit_model(
 ) -> Model:
     """Unless they are to be `reread`, the files that unchanged stages name are not needed."""
     model = fit_stages(*prepare(document, tables, earlier), earlier, reread)
+    for line in model.verdicts:
+        if line not in model.review:
+            logging.getLogger("shortlist").info("%s", line)
     for finding in model.review:
         logging.getLogger("shortlist").warning("%s", finding)
     return model
@@ -37,14 +42,15 @@ def fit_stages(config: Config, data: Data, origin: Origin, earlier: Model | None
     known = {}
     if earlier and data.events is earlier.data.events:
         known = {
-            _key(step, scene): earlier.states[step.address]
+            _key(step, scene, earlier.config): earlier.states[step.address]
             for step, scene in earlier.config.steps()
             if not (reread and getattr(step.stage, "path", None))
         }
     states, review = {}, []
     for step, scene in config.steps():
-        if (key := _key(step, scene)) not in known:
-            known[key] = fit_step(step, scene, data)
+        if (key := _key(step, scene, config)) not in known:
+            refit = partial(fit_stages, before_ranking(config, scene), origin=origin)
+            known[key] = fit_step(step, replace(scene.upstream, replay=partial(replay, refit)), data)
         states[step.address] = known[key]
         review += review_step(step, scene, known[key], data)
     return Model(config, data, states, origin, review)
@@ -86,9 +92,9 @@ def check_against(document: Document, config: Config, data: Data) -> None:
     document.raise_problems()
 
 
-def fit_step(step: Step[Any], scene: Scene, data: Data) -> Any:
+def fit_step(step: Step[Any], upstream: Upstream, data: Data) -> Any:
     try:
-        return freeze(step.stage.fit(data, scene.upstream) if isinstance(step.stage, Ranker) else step.stage.fit(data))
+        return freeze(step.stage.fit(data, upstream) if isinstance(step.stage, Ranker) else step.stage.fit(data))
     except ShortlistError as error:
         raise error.at(step.address) from error
 
@@ -100,10 +106,15 @@ def review_step(step: Step[Any], scene: Scene, state: Any, data: Data) -> list[s
     return [f"{step.address}{option and '.'}{option}: {finding}" for option, finding in findings]
 
 
-def _key(step: Step[Any], scene: Scene) -> tuple[type, str]:
+def _key(step: Step[Any], scene: Scene, config: Config) -> tuple[type, str]:
     """All that a state depends on, apart from the data."""
-    options = step.stage.model_dump(mode="json", exclude=set(step.stage.serving_options))
-    return type(step.stage), json.dumps([options, repr(scene.upstream) * isinstance(step.stage, Ranker)])
+    causes: list[Any] = [step.stage.model_dump(mode="json", exclude=set(step.stage.serving_options))]
+    if isinstance(step.stage, Ranker):
+        causes.append(repr(scene.upstream))
+    if isinstance(step.stage, Ranker) and step.stage.learns:
+        before = (*scene.recall, *scene.signals, *scene.lasting_filters)
+        causes += [config.depth, *(other.stage.model_dump(mode="json") for other in before)]
+    return type(step.stage), json.dumps(causes)
 
 
 def _summary(data: Data) -> Any:

@@ -35,6 +35,12 @@ class Model:
     review: list[str]
     """What the stages found odd."""
 
+    @property
+    def verdicts(self) -> list[str]:
+        """What the rankers tell of their fits."""
+        steps = dict.fromkeys(scene.rank for scene in self.config.scenes.values())
+        return [f"{step.address}: {text}" for step in steps if (text := step.stage.describe(self.states[step.address]))]
+
     @cached_property
     def scenes(self) -> dict[str | None, "Switchboard"]:
         states = on_shared_columns(self.states)

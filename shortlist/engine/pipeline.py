@@ -12,7 +12,7 @@ from shortlist.engine.steps import Scene, Step
 from shortlist.errors import ShortlistError
 from shortlist.kernels.arrays import Flags, Scores, frozen, scratch
 from shortlist.kernels.pool import FALLBACK, MAIN, NOMINATED, pool_lists
-from shortlist.stages import Batch, Candidates, Gate, Mask, Match, Ragged, Rows, Signal, Signals
+from shortlist.stages import Batch, Candidates, Gate, Mask, Match, Ragged, Relating, Rows, Signal, Signals
 
 Runner = Callable[[Step[Any]], tuple[Any, Any]]
 """Gives what to call for a step, and the state to pass to it."""
@@ -38,6 +38,11 @@ class Pipeline:
             for step in (*scene.recall, *scene.signals)
             if isinstance(step.stage, Signal) and step not in off
         ]
+        self._likenesses = {
+            step.name: partial(step.stage.likeness, runner(step)[1]) if step not in off else _unknown
+            for step in (*scene.recall, *scene.signals)
+            if isinstance(step.stage, Relating)
+        }
         self._ranker = runner(scene.rank)
         self._rules = [(step, *runner(step)) for step in scene.mix if step not in off]
 
@@ -110,9 +115,13 @@ class Pipeline:
         for row, stage, state in self._scorers:
             values[row] = stage.score(state, batch, candidates)
         ranker, state = self._ranker
-        scores: Scores = ranker.rank(state, batch, candidates, Signals(names, values))
+        scores: Scores = ranker.rank(state, batch, candidates, Signals(names, values, self._likenesses))
         return scores
 
 
 def _without(catalogue: Flags, *masks: Mask) -> Flags:
     return frozen(reduce(lambda flags, mask: flags & ~mask.flags, masks, catalogue))
+
+
+def _unknown(profiles: Ragged, candidates: Candidates) -> Scores:
+    return np.full((len(profiles) // len(candidates), len(candidates.items)), np.nan, np.float32)

@@ -33,6 +33,8 @@ BUILT_IN = {
     "seen": "shortlist.rules.seen:Seen",
     "attribute": "shortlist.rankers.attribute:Attribute",
     "freshness": "shortlist.rankers.freshness:Freshness",
+    "auto": "shortlist.rankers.learned.stage:Auto",
+    "learned": "shortlist.rankers.learned.stage:Learned",
     "weighted": "shortlist.rankers.weighted:Weighted",
     "boost": "shortlist.rules.boost:Boost",
     "diversify": "shortlist.rules.diversify:Diversify",

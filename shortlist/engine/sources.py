@@ -81,8 +81,13 @@ def replaced(written: Any, table: Any) -> Any:
         return table
     options = {key: value for key, value in written.items() if key not in ("path", "frame")} | {"inherited": True}
     is_path = isinstance(table, str | os.PathLike)
-    if not is_path or PurePath(table).suffix != PurePath(str(written.get("path"))).suffix:
+    if not is_path or _kind_of_file(table) != _kind_of_file(written.get("path", ".parquet")):
         options = {key: value for key, value in options.items() if key not in ("separator", "encoding")}
         if isinstance(columns := options.get("columns"), dict) and (is_path or 0 not in getattr(table, "columns", ())):
             options["columns"] = {role: header for role, header in columns.items() if not isinstance(header, int)}
     return options | {"path" if is_path else "frame": table}
+
+
+def _kind_of_file(path: Any) -> set[str]:
+    """Names such as u1.base and u1.test say nothing of a layout."""
+    return set(PurePath(str(path).lower()).suffixes) & {".csv", ".tsv", ".parquet"}

@@ -36,6 +36,10 @@ class Scene:
         return [*self.filter, *self.recall, *self.signals, self.rank, *self.mix]
 
     @property
+    def lasting_filters(self) -> list[Step[Filter]]:
+        return [step for step in self.filter if step.stage.is_lasting]
+
+    @property
     def upstream(self) -> Upstream:
         names = [step.name for step in (*self.recall, *self.signals)]
         return Upstream(names, [step.name for step in self.recall if step.stage.fallback])

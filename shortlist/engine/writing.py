@@ -37,9 +37,9 @@ def as_yaml(node: Any, one_line: bool = False) -> str:
     return str(yaml.dump(node, Dumper=_Dumper, sort_keys=False, allow_unicode=True, **options)).removesuffix("...\n")
 
 
-def moved(document: Document, config: Config, folder: Path) -> dict[str, Any]:
-    """The content, with relative paths that start from another folder. A `data` that holds a DataFrame is left out."""
-    stages = {step.location for step, _ in config.steps()}
+def moved(document: Document, config: Config | None, folder: Path) -> dict[str, Any]:
+    """The content, with relative paths that start from another folder."""
+    stages = {step.location for step, _ in config.steps()} if config else set()
 
     def walk(node: Any, at: Location) -> Any:
         owner = at[:-1] if at[-1:] == ("path",) else None
@@ -49,12 +49,14 @@ def moved(document: Document, config: Config, folder: Path) -> dict[str, Any]:
             return {key: walk(value, (*at, key if isinstance(key, str) else str(key))) for key, value in node.items()}
         return [walk(value, (*at, index)) for index, value in enumerate(node)] if isinstance(node, list) else node
 
-    content: dict[str, Any] = walk(document.content, ())
-    try:
-        as_yaml(content.get("data"))
-    except yaml.YAMLError:
-        del content["data"]
-    return content
+    return dict(walk(document.content, ()))
+
+
+def without_frames(node: Any) -> Any:
+    """A table that is a DataFrame keeps only its options, which hold for the one that `fit` is then given."""
+    if isinstance(node, dict):
+        return {key: without_frames(value) for key, value in node.items() if not hasattr(value, "columns")}
+    return list(map(without_frames, node)) if isinstance(node, list) else node
 
 
 def _is_table(at: Location) -> bool:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -67,6 +68,8 @@ class _Job:
 class Benchmark(Results):
     reports: dict[tuple[str, str], Report]
     """By data set and split."""
+    failures: dict[tuple[str, str], str]
+    """The same for those on which nothing could run, each with the reason."""
 
     def was_made_from(self, file: Path) -> bool:
         return any(report.was_made_from(file) for report in self.reports.values())
@@ -80,7 +83,8 @@ class Benchmark(Results):
             columns.append([*run, report.headline, *(values.get(name, "") for name in columns[0][3:])])
         for (dataset, split), report in self.reports.items():
             yield from (replace(part, title=f"{dataset}, {split}: {part.title}") for part in report.brief())
-        yield Section("Summary", table=list(zip(*columns, strict=True)))
+        lines = [f"{dataset}, {split} could not run: {reason}" for (dataset, split), reason in self.failures.items()]
+        yield Section("Summary", lines, list(zip(*columns, strict=True)))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each data set, split and pipeline."""
@@ -94,8 +98,9 @@ class Benchmark(Results):
         return pd.DataFrame(rows)
 
     def to_dict(self) -> dict[str, Any]:
-        runs = self.reports.items()
-        return {"runs": [{"dataset": dataset, "split": split, **report.to_dict()} for (dataset, split), report in runs]}
+        runs = {run: report.to_dict() for run, report in self.reports.items()}
+        runs |= {run: {"error": reason} for run, reason in self.failures.items()}
+        return {"runs": [{"dataset": dataset, "split": split, **run} for (dataset, split), run in runs.items()]}
 
 
 def benchmark(
@@ -107,7 +112,7 @@ def benchmark(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Benchmark:
-    """Evaluate pipelines on data sets. A pipeline that cannot run on one is reported, and the others go on.
+    """Evaluate pipelines on data sets. What cannot run is reported, and the rest goes on.
 
     Args:
         plan: A YAML file or a dict, with `datasets`, `pipelines`, `splits` and the other options of `evaluate`.
@@ -115,22 +120,29 @@ def benchmark(
         overrides: Changes to the plan, by address.
         journal: A file in which finished work is kept, and found by a later run.
     """
-    document, notebook, reports = Document.read(plan, overrides), Journal(journal), {}
+    document, notebook, reports, failures = Document.read(plan, overrides), Journal(journal), {}, {}
     jobs = {job.dataset: job for job in _jobs(document)}
     chosen = list(jobs) if datasets is None else [datasets] if isinstance(datasets, str) else list(datasets)
     for name in set(chosen) - jobs.keys():
         raise ShortlistError(f"there is no data set {name!r}; {nearest(name, jobs)}")
     with Workers(threads, progress).active():
         for job in map(jobs.__getitem__, chosen):
-            try:
-                opened = Opened(open_tables(job.sources, document.base))
-                entrants = [Entrant(name, *pipeline, opened) for name, pipeline in job.pipelines.items()]
-                for split, protocol in job.protocols.items():
-                    logging.getLogger("shortlist").info("%s, %s", job.dataset, split)
+            opened = cache(partial(_opened, job.sources, document.base))
+            for split, protocol in job.protocols.items():
+                logging.getLogger("shortlist").info("%s, %s", job.dataset, split)
+                try:
+                    entrants = [Entrant(name, *pipeline, opened()) for name, pipeline in job.pipelines.items()]
                     reports[job.dataset, split] = compare(entrants, Splitter(entrants[0], protocol), notebook, True)
-            except ShortlistError as error:
-                raise error.at(f"datasets.{job.dataset}") from None
-    return Benchmark(reports)
+                except ShortlistError as error:
+                    logging.getLogger("shortlist").warning("%s, %s could not run: %s", job.dataset, split, error)
+                    failures[job.dataset, split] = str(error)
+    if not reports:
+        raise ShortlistError(next(iter(failures.values()), "name at least one data set"))
+    return Benchmark(reports, failures)
+
+
+def _opened(sources: DataConfig, base: Path) -> Opened:
+    return Opened(open_tables(sources, base))
 
 
 def _jobs(document: Document) -> Iterator[_Job]:

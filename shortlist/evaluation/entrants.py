@@ -78,7 +78,8 @@ class Entrant:
         plain = parse_config(Document({"recall": [{"type": "popular"}]}))
         filtered = replace(plain.scenes[None], filter=self.config.scenes[scene].filter)
         filters = [step.stage.model_dump(mode="json", by_alias=True) for step in filtered.filter]
-        content = plain.content | {"filter": filters, "defaults": self.config.content["defaults"]}
+        content = plain.content | {key: self.config.content[key] for key in ("defaults", "depth", "seed")}
+        content["filter"] = filters
         config = replace(self.config, scenes={None: filtered, scene: filtered}, content=content)
         return replace(self, name=BASELINE, config=config)
 

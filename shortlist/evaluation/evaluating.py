@@ -57,30 +57,35 @@ def evaluate(
 
 def compare(entrants: Sequence[Entrant], splitter: Splitter, journal: Journal, tolerant: bool = False) -> Report:
     """If `tolerant`, a pipeline that cannot run is left out and noted, as long as another can."""
-    first, protocol = entrants[0], splitter.protocol
-    for entrant in entrants:
-        entrant.check_scene(protocol.scene)
-    entrants = [*entrants, first.baseline(protocol.scene)]
+    first, protocol = splitter.first, splitter.protocol
     totals: dict[Entrant, Tallies] = {entrant: {} for entrant in entrants}
     sizes, notes, failures = [], dict[str, None](), dict[str, str]()
+
+    def add(entrant: Entrant, number: int, fold: Fold, truth: Truth) -> None:
+        try:
+            entrant.check_scene(protocol.scene)
+            causes = [entrant.identity, splitter.identity, number]
+            measured, review = journal.outcome(causes, partial(_contest, entrant, fold, truth))
+        except ShortlistError as error:
+            if not tolerant or number or len(totals) == 1 or entrant.name == BASELINE:
+                raise error.at(entrant.name) from None
+            failures[entrant.name] = str(error)
+            del totals[entrant]
+            return
+        notes.update(dict.fromkeys(f"{entrant.name}: {finding}" for finding in review))
+        total = totals.setdefault(entrant, {})
+        total |= {tuple(key): total.get(tuple(key), 0) + np.array(value) for key, value in measured}
+
     for number, fold in enumerate(splitter.folds()):
-        truth = Truth(fold, fold.data(first), protocol, splitter.seed)
+        truth = Truth(fold, fold.data(splitter.first), protocol, splitter.seed)
         sizes.append(truth.size)
+        for entrant in list(totals):
+            add(entrant, number, fold, truth)
         if not number:
             announce(truth.known)
-            notes = dict.fromkeys(truth.known.report[1:])
-        for entrant, total in list(totals.items()):
-            try:
-                causes = [entrant.identity, splitter.identity, number]
-                measured, review = journal.outcome(causes, partial(_contest, entrant, fold, truth))
-            except ShortlistError as error:
-                if not tolerant or len(totals) == 2 or entrant is entrants[-1]:
-                    raise error.at(entrant.name) from None
-                failures[entrant.name] = str(error)
-                del totals[entrant]
-                continue
-            notes |= dict.fromkeys(f"{entrant.name}: {finding}" for finding in review)
-            total |= {tuple(key): total.get(tuple(key), 0) + np.array(value) for key, value in measured}
+            notes.update(dict.fromkeys([*truth.known.report[1:], *truth.notes]))
+            first = first if first in totals else next(iter(totals))
+            add(first.baseline(protocol.scene), number, fold, truth)
     basis = f"Diversity goes by {', '.join(truth.categories) or 'who had the items'}."
     lines = [fold.description, *protocol.describe(), truth.describe(sizes)]
     lines.append(f"{basis} The baseline, {BASELINE}, has the filters of {first.name}.")
@@ -98,4 +103,4 @@ def _contest(entrant: Entrant, fold: Fold, truth: Truth) -> Any:
     tallies = measure(Replay(model, truth), f"Evaluating {entrant.name}")
     tallies["metrics", "fit_seconds"] = tally(seconds)
     logging.getLogger("shortlist").info("Evaluated %s in %.1f s.", entrant.name, time.perf_counter() - began)
-    return [(key, value.tolist()) for key, value in tallies.items()], model.review
+    return [(key, value.tolist()) for key, value in tallies.items()], model.verdicts + model.review

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from shortlist.data.column import encode
 from shortlist.data.config import EventTable
@@ -13,13 +14,16 @@ from shortlist.data.loading import data_of
 from shortlist.data.log import read_events, settle_times
 from shortlist.data.splits import Log, Split
 from shortlist.data.tables import Bound, open_table
+from shortlist.data.times import DAY
 from shortlist.engine.document import Document
 from shortlist.engine.sources import given_tables, replaced
 from shortlist.engine.validation import validated
 from shortlist.errors import ShortlistError, counted
 from shortlist.evaluation.entrants import Entrant, checksum
 from shortlist.evaluation.protocol import Protocol
-from shortlist.kernels.arrays import Flags, Offsets
+from shortlist.kernels.arrays import Doubles, Flags, Offsets
+
+_ENOUGH_TO_TELL = 50
 
 
 @dataclass(eq=False)
@@ -46,7 +50,7 @@ class Fold:
     def _known(self, table: Bound, log: Bound) -> Bound:
         """The catalogue or the users, without what only the held-out period says of them."""
         keep = np.ones(len(table), np.bool_)
-        if table.options.frame is log.options.frame and table.options.path == log.options.path:
+        if _has_rows_of(table, log):
             keep &= ~np.isin(_row_numbers(table), _row_numbers(log)[~self.training])
             if self.cut is not None:
                 keep &= ~self._late(table, log)
@@ -64,10 +68,13 @@ class Splitter:
     """The events of the first pipeline, which also says what is liked."""
 
     def __init__(self, first: Entrant, protocol: Protocol) -> None:
-        self.protocol, self.table = protocol, first.opened.tables["events"]
+        self.first, self.protocol, self.table = first, protocol, first.opened.tables["events"]
         self.log = _flat(self.table)
         self.seed = first.config.seed if protocol.seed is None else protocol.seed
-        self.usual_split = Split(type="random" if self.log.events.times is None else "time")
+        # Where each basket is a user, a later one is always a stranger.
+        self.usual_split = Split(
+            type="time" if self.log.events.times is not None and "user" in self.table.roles else "random"
+        )
         self.split = protocol.split or self.usual_split
         self.given = None if protocol.test is None else _open_test(self.table, protocol.test)
         self.checksums = first.opened.checksums | ({"test": checksum(self.given)} if self.given else {})
@@ -106,17 +113,30 @@ def _with_users(log: Bound) -> Bound:
 
 
 def _flat(table: Bound) -> Log:
-    table = replace(_with_users(table), warnings=[])
+    has_baskets, table = {"user", "basket"} <= table.roles.keys(), replace(_with_users(table), warnings=[])
+    baskets = encode(table.roles["basket"])[1][0] if has_baskets else None
     (users, (owners,)), (items, (codes,)) = encode(table.roles["user"]), encode(table.roles["item"])
     if not len(owners):
         raise ShortlistError(f"{table.name} has no rows")
     events, _ = read_events(table, codes)
-    return Log(users, items, owners, events, settle_times(table, events, []))
+    return Log(users, items, owners, events, settle_times(table, events, []), baskets)
 
 
 def _row_numbers(table: Bound) -> Offsets:
     rows = next(iter(table.roles.values())).rows
     return np.arange(len(table)) if rows is None else rows
+
+
+def _has_rows_of(table: Bound, log: Bound) -> bool:
+    """Whether the catalogue, or the table of users, is the log itself or some of its columns."""
+    if (table.options.path and table.files[0] in log.files[:1]) or (
+        table.options.frame is log.options.frame is not None
+    ):
+        return True
+    role, rows = table.options.required_roles[0], _row_numbers(log)
+    own = table.roles[role].values
+    same = role in log.roles and len(own) > rows[-1] and own.take(rows).equals(log.roles[role].values)
+    return same and len(own.unique()) < len(own)
 
 
 def _open_test(events: Bound, test: Any) -> Bound:
@@ -144,9 +164,19 @@ def _copies(log: Log, test: Log) -> Flags:
     if not (held.events.items >= 0).any():
         raise ShortlistError("no item of `test` is in the events; do both hold the same kind of id?")
     timed = log.events.times is not None and test.events.times is not None
-    own, theirs = (
-        side.draws(0) + (side.events.filled("times").view(np.uint64) if timed else 0) for side in (log, held)
-    )
-    if timed or (held.whole[test.whole].all() and np.isin(theirs[held.whole], own).all()):
-        return np.isin(own, theirs[held.whole])
-    return np.zeros(len(own), np.bool_)
+    held, pairs = held.where(test.whole), log.draws(0)
+    wanted = np.where(held.whole, held.draws(0), 0)
+    copies = np.isin(log.moments, held.moments) if timed else np.isin(pairs, wanted) & np.isin(wanted, pairs).all()
+    _check_overlap(pd.Series(log.events.filled("times")[~copies], pairs[~copies]), wanted, held.events.filled("times"))
+    return copies
+
+
+def _check_overlap(training: "pd.Series[float]", pairs: Any, times: Doubles) -> None:
+    """Copies whose times are written otherwise would pass for repeats, but are too many for that."""
+    latest = training.groupby(level=0).max()
+    known = np.isin(pairs, latest.index) & ~(times > latest.reindex(pairs).to_numpy() + DAY)
+    if len(pairs) >= _ENOUGH_TO_TELL and known.mean() > 1 - len(latest) / max(len(training), 1) / 2:
+        raise ShortlistError(
+            f"for {known.mean():.0%} of the rows of `test`, the events have the same user and item, so the models "
+            "would know the answers; take those rows out of the events, or give both tables the same times"
+        )

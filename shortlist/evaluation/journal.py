@@ -1,6 +1,7 @@
 """Finished work, kept so that a run that was interrupted can go on."""
 
 import json
+import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import shortlist
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, counted
 from shortlist.evaluation.entrants import digest
 
 _HEADER = '{"journal": "shortlist"}'
@@ -19,24 +20,25 @@ class Journal:
 
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self._path, self._outcomes = None if path is None else Path(path), dict[str, Any]()
-        if not self._path:
+        if self._path and not self._path.parent.is_dir():
+            raise ShortlistError(f"{path}: there is no folder {self._path.parent}")
+        if not self._path or not self._path.exists():
             return
         try:
-            header, *lines = self._path.read_bytes().split(b"\n") if self._path.exists() else [b""]
-            if header.strip() not in (_HEADER.encode(), b"") or (lines and not header):
-                raise ShortlistError(f"{path} is not a journal, and will not be written to")
-            if not header:
-                self._path.write_text(_HEADER)
+            header, *lines = self._path.read_bytes().split(b"\n")
         except OSError as error:
             raise ShortlistError(f"could not keep a journal in {path}: {error.strerror}") from None
+        if header.strip() not in (_HEADER.encode(), b"") or (lines and not header):
+            raise ShortlistError(f"{path} is not a journal, and will not be written to")
         for line in lines:
             with suppress(ValueError):  # a line that was being written when the run ended
                 self._outcomes |= json.loads(line)
+        logging.getLogger("shortlist").info("Resuming: %s has %s.", path, counted(len(self._outcomes), "result"))
 
     def outcome(self, causes: Any, work: Callable[[], Any]) -> Any:
         if (key := digest([shortlist.__version__, causes])) not in self._outcomes:
             self._outcomes[key] = work()
             if self._path:
                 with self._path.open("a") as file:
-                    file.write("\n" + json.dumps({key: self._outcomes[key]}))
+                    file.write(f"{'' if file.tell() else _HEADER}\n{json.dumps({key: self._outcomes[key]})}")
         return self._outcomes[key]

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -31,11 +31,12 @@ _DIVERSITY_LISTS = 5000
 def measure(replay: Replay, job: str) -> Tallies:
     passages = list(replay.map(lambda group: follow(replay, group), job))
     truth, lists = replay.truth, replay.joined([(passage.rows, passage.shown) for passage in passages])
-    metrics = accuracy(lists, truth, truth.protocol.k)
-    for k in truth.protocol.k:
-        metrics |= showing(lists, truth, k)
+    metrics, cutoffs = dict[str, Tally](), truth.protocol.k
+    for k in cutoffs:
+        own = lists if k in replay.cutoffs else Replay(replay.model, truth, k).lists()
+        metrics |= accuracy(own, truth, k) | showing(own, truth, k)
     metrics |= errors(replay) | _latency(replay)
-    metrics |= {"short_lists": tally(lists.lengths < replay.n), "empty_lists": tally(lists.lengths == 0)}
+    metrics |= {"short_lists": tally(lists.lengths < cutoffs[0]), "empty_lists": tally(lists.lengths == 0)}
     return {
         **{("metrics", name): value for name, value in metrics.items()},
         **dict(_segments(lists, truth)),
@@ -43,9 +44,9 @@ def measure(replay: Replay, job: str) -> Tallies:
     }
 
 
-def accuracy(lists: Rows, truth: Truth, cutoffs: Sequence[int]) -> dict[str, Tally]:
+def accuracy(lists: Rows, truth: Truth, k: int) -> dict[str, Tally]:
     hits = Hits.of(lists, lists.within(truth.relevant, truth.width), truth.relevant.lengths)
-    return {name: tally(values, truth.buckets) for name, values in hits.accuracy(cutoffs).items()}
+    return {name: tally(values, truth.buckets) for name, values in hits.accuracy([k]).items()}
 
 
 def showing(lists: Rows, truth: Truth, k: int) -> dict[str, Tally]:
@@ -112,5 +113,5 @@ def _funnel(replay: Replay, passages: list[Passage]) -> Iterator[tuple[Key, Tall
         lists = replay.joined(
             [(passage.rows, passage.without.get(step.address, passage.shown)) for passage in passages]
         )
-        for name, value in (accuracy(lists, truth, [k]) | showing(lists, truth, k)).items():
+        for name, value in (accuracy(lists, truth, k) | showing(lists, truth, k)).items():
             yield ("without", step.address, name), value.sum(axis=1, keepdims=True)

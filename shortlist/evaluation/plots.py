@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shortlist.data.times import is_date
 from shortlist.errors import printable
 from shortlist.evaluation.funnel import DISPLACED, OUTRANKED, SHOWN, UNLISTED, UNRECALLED
 from shortlist.evaluation.scores import Scores
@@ -80,7 +81,7 @@ def profile(series: Mapping[str, Any]) -> Any:
             axes.bar(places, counts, 0.8 * np.diff(places).min(initial=np.ptp(places) or 1), color=_BLUE)
             axes.set(xlabel="rating")
         else:
-            dated = 1e7 < places.min() <= places.max() < 1e10
+            dated = is_date(places.min()) and is_date(places.max())
             axes.fill_between(places.astype("datetime64[s]") if dated else places, counts, step="mid", color=_BLUE)
             axes.set(xlabel="time", ylim=(0, None))
             if dated:

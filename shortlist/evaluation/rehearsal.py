@@ -38,9 +38,7 @@ class Rehearsal:
         causes = self._causes(entrant)
         self._answers = {cause: self._answers.get(cause, {}) for cause in causes.values()}
         lists, k = replay.joined(list(replay.map(partial(self._serve, replay, causes)))), int(metric.partition("@")[2])
-        return (accuracy(lists, self.truth, [k]) if metric.startswith(ACCURACY) else showing(lists, self.truth, k))[
-            metric
-        ]
+        return (accuracy if metric.startswith(ACCURACY) else showing)(lists, self.truth, k)[metric]
 
     def _causes(self, entrant: Entrant) -> dict[tuple[Step[Any], str], str]:
         """What is recalled depends on the filters, and what is scored also on all that finds candidates."""

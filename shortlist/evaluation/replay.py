@@ -21,13 +21,15 @@ Piece = tuple[Offsets, Rows]
 
 
 class Replay:
-    def __init__(self, model: Model, truth: Truth) -> None:
+    def __init__(self, model: Model, truth: Truth, k: int | None = None) -> None:
+        """Serves a cutoff, by default the first, and those others whose lists start like its own."""
         self.model, self.truth, data, protocol = model, truth, model.data, truth.protocol
         self.users = data.users.codes_of(truth.users)
         self.to_truth = truth.codes(data.items)
         self.from_truth = np.append(data.items.codes_of(truth.items), np.int32(-1))
-        self.n = max(protocol.k)
-        self._request = Request(model.config, data, self.n, scene=protocol.scene, context=protocol.context)
+        depth = max(k or protocol.k[0], model.config.depth)
+        self.cutoffs = [other for other in protocol.k if max(other, model.config.depth) == depth]
+        self._request = Request(model.config, data, max(self.cutoffs), scene=protocol.scene, context=protocol.context)
         self._request.now = truth.now
 
     def map(self, serve: Callable[[Group], Outcome], job: str | None = None) -> Iterator[Outcome]:
@@ -38,6 +40,12 @@ class Replay:
 
         for outcomes in workers.current().map(run, request_blocks(len(self.truth), self.model), job):
             yield from outcomes
+
+    def lists(self) -> Rows:
+        def serve(group: Group) -> Piece:
+            return group.rows, self.shown(group.board.pipeline(group.off).run(group.batch, group.requests))
+
+        return self.joined(list(self.map(serve)))
 
     def groups(self, block: range) -> Iterator[Group]:
         span = slice(block.start, block.stop)

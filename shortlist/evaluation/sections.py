@@ -115,7 +115,7 @@ def _advice(scores: Scores, k: int) -> str:
         return facts
     if ceiling - reached > 1 - ceiling:
         culprit = "the mix rules" if fates[DISPLACED] > fates[OUTRANKED] else "the ranker"
-        return f"{facts} Most is lost in their order, so look at {culprit}."
+        return f"{facts} Most of the gap to 1 lies in their order, so look at {culprit}."
     fate = max((fate for fate in fates if fate not in (OUTRANKED, DISPLACED, SHOWN)), key=fates.get)
     loss = _LOSSES.get(fate, f"are removed by {fate}")
-    return f"{facts} Most is lost before ranking: {fates[fate]:.0%} of the relevant items {loss}."
+    return f"{facts} Most of the gap to 1 opens before ranking: {fates[fate]:.0%} of the relevant items {loss}."

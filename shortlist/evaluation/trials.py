@@ -1,13 +1,15 @@
 """The results of a search."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from shortlist.engine.writing import as_yaml, moved
+from shortlist.engine.writing import as_yaml, moved, without_frames
+from shortlist.errors import ShortlistError
 from shortlist.evaluation.entrants import Entrant
 from shortlist.evaluation.layout import Section
 from shortlist.evaluation.report import Report
@@ -56,8 +58,19 @@ class Tuning(Results):
     def to_yaml(self, folder: Path = Path()) -> str:
         """The best pipeline, for a file in this folder."""
         best, original = (number(trial.value) for trial in (self.ranked[0], self.trials[0]))
-        heading = f"# Tuned for {self.metric}: {best} on validation events, from {original}.\n"
-        return heading + as_yaml(moved(self._tuned.document, self._tuned.config, folder))
+        heading = f"# Tuned for {self.metric}: {best} on validation events, from {original}.\n# {self.verdict}\n"
+        return heading + as_yaml(without_frames(moved(self._tuned.document, self._tuned.config, folder)))
+
+    @property
+    def verdict(self) -> str:
+        tuned, original = self.report.pipelines[:2]
+        if not self.best:
+            return "No trial beat the original, so the tuned pipeline is the same."
+        text = f"On the test events it has {number(tuned.metrics[self.metric])}, and the original "
+        text += number(original.metrics[self.metric])
+        with suppress(ShortlistError):  # not every metric has a paired test
+            text += ", a gap that may be chance" * (tuned.against(original, self.metric).p > 0.05)
+        return f"{text}."
 
     def was_made_from(self, file: Path) -> bool:
         return self.report.was_made_from(file)
@@ -70,7 +83,7 @@ class Tuning(Results):
         table += [[at, *(_cell((one.changes or self.original)[at]) for one in shown)] for at in self.original]
         failed = [trial for trial in self.trials if trial.error]
         lines = [*self.protocol, *(f"{len(failed):,} failed. Trial {one.number}: {one.error}" for one in failed[:1])]
-        yield Section("The best trials", lines + ["None beat the original."] * (not self.best), table)
+        yield Section("The best trials", [*lines, self.verdict], table)
         yield from (replace(section, title=f"Test: {section.title}") for section in self.report.brief())
 
     def to_frame(self) -> pd.DataFrame:

@@ -23,8 +23,6 @@ from shortlist.metrics.uncertainty import BUCKETS
 from shortlist.metrics.variety import unit_rows
 
 _HEAD = 0.2
-_CATEGORIES = 4
-"""An attribute is a category if it has at least this many items to a value."""
 
 
 class Truth:
@@ -70,18 +68,26 @@ class Truth:
         return len(self.users)
 
     @property
-    def size(self) -> tuple[int, int, int]:
-        """Events in training, tested users and relevant items."""
-        return len(self.known.events.items), len(self), len(self.relevant.items)
+    def size(self) -> tuple[int, ...]:
+        """Events in training, tested users, the new among them, and relevant items."""
+        return len(self.known.events.items), len(self), int((self.history == 0).sum()), len(self.relevant.items)
 
-    def describe(self, sizes: Sequence[tuple[int, int, int]]) -> str:
+    @property
+    def notes(self) -> list[str]:
+        if self.protocol.candidates == "test" and len(self.relevant.items) == len(self.held.items):
+            return ["Every candidate is relevant, so any order is perfect. Give a `threshold`."]
+        return []
+
+    def describe(self, sizes: Sequence[tuple[int, ...]]) -> str:
         """Given the `size` of each fold."""
-        events, users, relevant = np.mean(sizes, axis=0).round().astype(int).tolist()
-        left_out = "" if self.protocol.new_users and self.pages is None else " New users are left out."
+        events, users, new, relevant = np.mean(sizes, axis=0).round().astype(int).tolist()
+        newcomers = f" Of the users, {new:,} are new: they have no event in training." * bool(new)
+        if not self.protocol.new_users or self.pages is not None:
+            newcomers = " New users are left out."
         sample = "a sample of " * (self.protocol.sample == users)
         return (
             f"{'In each fold, about ' if len(sizes) > 1 else ''}{counted(events, 'event')} train, and {sample}"
-            f"{counted(users, 'user')} with {counted(relevant, 'relevant item')} are tested.{left_out}"
+            f"{counted(users, 'user')} with {counted(relevant, 'relevant item')} are tested.{newcomers}"
         )
 
     def codes(self, items: Ids) -> Codes:
@@ -122,13 +128,7 @@ class Truth:
         for name in self.protocol.diversity_by or ():
             for option, problem in table.requires(diversity_by=name):
                 raise ShortlistError(f"{option}: {problem}")
-        if self.protocol.diversity_by is not None:
-            return self.protocol.diversity_by
-        texts = [name for name in table.columns if name != "title" and table.kind(name) in ("text", "list")]
-        groups = {name: table.groups(name) for name in texts}
-        return [
-            name for name, found in groups.items() if 1 < len(found.labels) <= len(found.members.items) / _CATEGORIES
-        ]
+        return table.categories if self.protocol.diversity_by is None else self.protocol.diversity_by
 
     @cached_property
     def traits(self) -> tuple[Ragged, int]:

@@ -70,6 +70,8 @@ def tune(
     options.raise_problems("the search")
     assert plan is not None
     metric, terms = _aimed_at(metric, protocol)
+    if metric in ERRORS and search is None:
+        raise ShortlistError(f"weights cannot change {metric}; name the options of a `rating` stage in `search`")
     given, inner = given_tables(events=events, items=items, users=users), plan.validation or terms.split
     if terms.split and terms.split.type == "kfold":
         terms = terms.model_copy(update={"split": Split(type="random", share=1 / terms.split.folds)})
@@ -104,7 +106,9 @@ def _aimed_at(metric: str, protocol: Mapping[str, Any]) -> tuple[str, Protocol]:
     if name not in ACCURACY + VARIETY or (cutoff and not cutoff.isdecimal()):
         raise ShortlistError(f"metric: there is no {metric!r}; {nearest(name, ACCURACY + VARIETY + ERRORS)}")
     k = int(cutoff or terms.k[0])
-    return f"{name}@{k}", Protocol.of({**protocol, "k": list(dict.fromkeys([k, *terms.k * bool(protocol.get("k"))]))})
+    return f"{name}@{k}", Protocol.of(
+        {**protocol, "k": list(dict.fromkeys([k, *terms.k * (protocol.get("k") is not None)]))}
+    )
 
 
 def _with_weights(original: Entrant, search: Any, scene: str | None) -> tuple[Document, dict[str, Any]]:

@@ -101,3 +101,21 @@ def rank_shares(offsets: Offsets, tiers: Bytes, signals: Scores) -> Scores:
                         shares[signal, place] = beaten / (len(rivals) - 1) if len(rivals) > 1 else 1
             start = stop
     return shares
+
+
+@kernel
+def of_the_best(offsets: Offsets, tiers: Bytes, signals: Scores) -> Scores:
+    """Divide each value by the largest size among the row's, tier by tier."""
+    shares = np.empty_like(signals)
+    for row in range(len(offsets) - 1):
+        for signal in range(len(signals)):
+            best, start = np.float32(1e-30), offsets[row]
+            while start < offsets[row + 1]:
+                stop = _tier_end(tiers, start, offsets[row + 1])
+                for place in range(unsigned(start), unsigned(stop)):
+                    size = abs(signals[signal, place])
+                    best = size if size > best else best
+                for place in range(unsigned(start), unsigned(stop)):
+                    shares[signal, place] = signals[signal, place] / best
+                start = stop
+    return shares

@@ -232,6 +232,47 @@ def sparse_dots(left: Matrix, lists: Lists, right: Matrix, scratch: Scratch) -> 
     return scores
 
 
+@inner
+def _wipe(left: Matrix, row: int, right: Matrix, totals: Scores) -> None:
+    """Undo `_accumulate`."""
+    (offsets, links, _), (bounds, columns, _) = left, right
+    for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+        link = code(links[position])
+        for entry in range(unsigned(bounds[link]), unsigned(bounds[link + 1])):
+            totals[code(columns[entry])] = 0
+
+
+@kernel
+def listed_products(left: Matrix, lists: Lists, right: Matrix, scratch: Scratch) -> Scores:
+    """`left` × `right` at the listed columns. `left` has several rows for each list, and so has the result."""
+    (offsets, items), totals = lists, scratch[0]
+    table = np.empty(((len(left[0]) - 1) // (len(offsets) - 1), len(items)), np.float32)
+    for own in range(len(left[0]) - 1):
+        row, view = own // len(table), own % len(table)
+        _accumulate(left, own, right, totals, flag(False))
+        for place in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+            table[view, place] = totals[code(items[place])]
+        _wipe(left, own, right, totals)
+    return table
+
+
+@kernel
+def listed_dots(left: Matrix, lists: Lists, right: Matrix, scratch: Scratch) -> Scores:
+    """The same for `left` × `right` × the transpose of `right`."""
+    (offsets, items), (bounds, columns, values), totals = lists, right, scratch[0]
+    table = np.empty(((len(left[0]) - 1) // (len(offsets) - 1), len(items)), np.float32)
+    for own in range(len(left[0]) - 1):
+        row, view = own // len(table), own % len(table)
+        _accumulate(left, own, right, totals, flag(False))
+        for place in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+            item, total = code(items[place]), np.float32(0)
+            for entry in range(unsigned(bounds[item]), unsigned(bounds[item + 1])):
+                total += totals[code(columns[entry])] * values[entry]
+            table[view, place] = total
+        _wipe(left, own, right, totals)
+    return table
+
+
 @kernel
 def squared_lengths(left: Matrix, right: Matrix, totals: Scores) -> Doubles:
     """The sum of the squares of each row of `left` × `right`. `totals` is scratch space, as wide as `right`."""

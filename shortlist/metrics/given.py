@@ -12,17 +12,19 @@ from shortlist.data.config import EventTable, RankingTable, Table
 from shortlist.data.events import Events
 from shortlist.data.ids import each
 from shortlist.data.tables import Bound, open_table
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, some
 from shortlist.kernels.grouping import group_by
 from shortlist.kernels.rows import Rows
 from shortlist.metrics.ranking import Hits
+
+_ENOUGH_TO_TELL = 50
 
 
 def score(lists: Any, test: Any, k: int | Iterable[int] = 10, *, threshold: float | None = None) -> dict[str, float]:
     """The mean accuracy over the users who have a relevant item. One who has no list counts as a miss.
 
     Args:
-        lists: A DataFrame or a file of user, item and either rank or score. With neither, the rows are in order.
+        lists: A DataFrame or a file of user, item and either rank or score. Two columns alone are in order.
         test: The same of user and item, which says what is relevant.
         k: One cutoff, or several.
         threshold: The least rating in `test` that makes an item relevant.
@@ -41,13 +43,20 @@ def score(lists: Any, test: Any, k: int | Iterable[int] = 10, *, threshold: floa
         raise ShortlistError("test: no user has a relevant item")
     if len(owners) and not np.isin(testers, owners).any():
         raise ShortlistError("no user of `test` has a list; do both tables hold the same kind of id?")
+    if len(items) >= _ENOUGH_TO_TELL and len(shown) and not np.isin(had, shown).any():
+        raise ShortlistError("no item of `test` is in any list; do both tables hold the same kind of id?")
     relevant = Events(*Rows.grouped(testers[counts], had[counts], len(users)).lists).merged(len(items))
     ranked = _in_order(made, owners, shown, len(users))
+    if not (first := ranked.within(ranked, len(items))).all():
+        user, item = users.ids(ranked.row_of[~first][:1])[0], items.ids(ranked.items[~first][:1])[0]
+        raise ShortlistError(f"lists: the list of {user!r} has {item!r} twice")
     hits = Hits.of(ranked, ranked.within(relevant, len(items)), relevant.lengths)
     return {name: float(np.nanmean(values)) for name, values in hits.accuracy(cutoffs).items()}
 
 
 def _opened(name: str, kind: type[Table], table: Any) -> Bound:
+    if isinstance(table, dict) and not table.keys() & {"path", "frame"}:
+        raise ShortlistError(f"{name}: give a path or a DataFrame, with a row for each user and item")
     try:
         options = kind.model_validate(table)
     except ValidationError as error:
@@ -66,4 +75,8 @@ def _in_order(made: Bound, owners: Any, shown: Any, count: int) -> Rows:
         keys = column.numbers() * (1 if "rank" in made.roles else -1)
         if ((np.diff(owners[order]) == 0) & ~(np.diff(keys[order]) > 0)).any():
             order = np.lexsort((shown, keys, owners))
+    elif made.attributes:
+        raise ShortlistError(
+            f"lists: name the column that gives the order `rank` or `score`; there are {some([*made.attributes])}"
+        )
     return Rows(offsets, shown[order])

@@ -11,12 +11,8 @@ from shortlist.kernels.pool import blend, rank_shares
 from shortlist.stages import Batch, Candidates, Data, Problems, Ranker, Signals, Upstream
 
 
-class Weighted(Ranker):
-    """score(j) = Σ weight(s) · signal s of j, scaled over the request's candidates; 0 where j lacks the signal.
-
-    A signal that `weights` does not name weighs 0, or 1 if it names none. A fallback that it does not name
-    orders its own finds, and has no say about the others.
-    """
+class Weighing(Ranker):
+    """The options of a blend."""
 
     weights: dict[str, float] = {}
     """Signal name → weight."""
@@ -30,12 +26,23 @@ class Weighted(Ranker):
             elif abs(weight) > 1e12:
                 yield f"weights.{name}", "a weight lies between -1e12 and 1e12"
 
+
+class Weighted(Weighing):
+    """score(j) = Σ weight(s) · signal s of j, scaled over the request's candidates; 0 where j lacks the signal.
+
+    A signal that `weights` does not name weighs 0, or 1 if it names none. A fallback that it does not name
+    orders its own finds, and has no say about the others.
+    """
+
     def review_names(self, upstream: Upstream) -> Problems:
         for name in upstream.signals if self.weights.keys() & upstream.signals else ():
             if name not in self.weights and name not in upstream.fallbacks:
                 yield "weights", f"{name} has no weight, so it has no say in the order; give it one, or 0"
 
     def fit(self, data: Data, upstream: Upstream) -> Scores:
+        return self.table(upstream)
+
+    def table(self, upstream: Upstream) -> Scores:
         """The weights, as candidate tiers × signals."""
         unnamed = 0 if self.weights.keys() & upstream.signals else 1
         main = [self.weights.get(name, 0 if name in upstream.fallbacks else unnamed) for name in upstream.signals]

@@ -13,10 +13,10 @@ from shortlist.data.ids import Ids, each
 from shortlist.data.options import Names
 from shortlist.errors import ShortlistError
 from shortlist.kernels.arrays import Doubles, Flags, Scores, scratch
-from shortlist.kernels.product import sparse_dots
+from shortlist.kernels.product import listed_dots, sparse_dots
 from shortlist.kernels.select import sort_rows
 from shortlist.recallers.voting import Profiling, everything
-from shortlist.stages import Batch, Candidates, Data, Gate, Problems, Ragged, Rows, Signal
+from shortlist.stages import Batch, Candidates, Data, Gate, Problems, Ragged, Relating, Rows, Signal
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Thai, Japanese, Chinese and Korean, in which a space is no guide to where a word ends."""
@@ -34,7 +34,7 @@ class Descriptions:
     any_term: Flags
 
 
-class Content(Profiling, Signal):
+class Content(Profiling, Signal, Relating):
     """score(j) = the cosine of j's TF-IDF vector and the sum of the seeds'. An item needs no events to be found.
 
     The words of `context.interests`, as from a sign-up form, count as one more seed, except on an item page.
@@ -78,6 +78,9 @@ class Content(Profiling, Signal):
         tastes = self._tastes(state, batch)
         scores = sparse_dots(tastes.matrix, candidates.lists, state.vectors.matrix, scratch(len(state.terms)))
         return np.where(np.repeat(tastes.lengths > 0, candidates.lengths), scores, np.float32(np.nan))
+
+    def likeness(self, state: Descriptions, profiles: Ragged, candidates: Candidates) -> Scores:
+        return listed_dots(profiles.matrix, candidates.lists, state.vectors.matrix, scratch(len(state.terms)))
 
     def because(self, state: Descriptions, batch: Batch, item: int) -> Ragged:
         seeds, own = self.profiles(batch.seeds, batch.data.newest), state.vectors.take(np.array([item], np.int32))

@@ -1,5 +1,7 @@
 """What follows what."""
 
+from typing import Literal
+
 import numpy as np
 from pydantic import Field
 
@@ -24,6 +26,10 @@ class Covisit(Voting):
     """The longest time between two events that count as following each other."""
     half_life: Duration | None = None
     """Halve the weight of an event, in the log and in a history, each time it ages by this much."""
+    direction: Literal["after", "before", "both"] = "after"
+    """Which of an event's neighbours it votes for."""
+    beta: float = Field(0, ge=0, le=3)
+    """Divide the votes for an item by its number of events to this power."""
     neighbors: Count = 100
 
     serving_options = Voting.serving_options - {"half_life"} | {"values"}
@@ -33,29 +39,31 @@ class Covisit(Voting):
 
     def fit(self, data: Data) -> Votes:
         log = data.events if data.events.weights is None else data.events.where(data.events.weights > 0)
-        times, ends = log.filled("times"), np.repeat(log.offsets[1:], log.lengths)
-        occurrences = (
-            Rows.grouped(log.items.copy(), np.arange(len(log.items), dtype=np.int32), len(data.items)).scored().frozen()
-        )
-        reach = np.minimum(ends - np.arange(len(ends)) - 1, self.window)
-        strengths = np.float32(self.decay) ** np.arange(self.window, dtype=np.float32)
+        times, width, places = log.filled("times"), len(data.items), np.arange(len(log.items), dtype=np.int32)
+        occurrences = Rows.grouped(log.items.copy(), places, width).scored().frozen()
+        back = np.minimum(places - log.offsets[:-1].repeat(log.lengths), self.window * (self.direction != "after"))
+        ahead = np.minimum(log.offsets[1:].repeat(log.lengths) - places - 1, self.window * (self.direction != "before"))
+        reach = back + 1 + ahead
+        strengths = np.append(np.float32(0), np.float32(self.decay) ** np.arange(self.window, dtype=np.float32))
+        damping = (occurrences.lengths.clip(1) ** -self.beta).astype(np.float32)
 
         def follow(items: Codes) -> Ragged:
             events = occurrences.pick(items)
             bounds = np.append(0, reach[events.items].cumsum())
-            earlier = events.items.repeat(reach[events.items])
-            between = np.arange(len(earlier)) - bounds[:-1].repeat(reach[events.items])
-            followers = Ragged(bounds, log.items[earlier + between + 1], strengths[between])
+            origins = events.items.repeat(reach[events.items])
+            steps = np.arange(len(origins)) - (bounds[:-1] + back[events.items]).repeat(reach[events.items])
+            others = log.items[origins + steps]
+            followers = Ragged(bounds, others, strengths[abs(steps)] * damping[others])
             if self.gap:
-                followers.scores[times[earlier + between + 1] - times[earlier] > self.gap] = 0
+                followers.scores[abs(times[origins + steps] - times[origins]) > self.gap] = 0
             weights = np.exp2((times[events.items] - data.newest).clip(max=0) / (self.half_life or np.inf)).clip(1e-30)
             shares = (weights / events.lengths[events.row_of]).astype(np.float32)
             own = Ragged(events.offsets, np.arange(len(shares), dtype=np.int32), shares)
             return Gate(data.catalogue, but_oneself(items)).product(own, followers.frozen(), self.neighbors)
 
         # Blocks of equal work, because a run of best sellers would have most of the log's followers at once.
-        block_of = np.bincount(log.items, reach, len(data.items)).cumsum() // _FOLLOWERS
-        blocks = np.split(np.arange(len(data.items), dtype=np.int32), np.flatnonzero(np.diff(block_of)) + 1)
+        block_of = np.bincount(log.items, reach, width).cumsum() // _FOLLOWERS
+        blocks = np.split(np.arange(width, dtype=np.int32), np.flatnonzero(np.diff(block_of)) + 1)
         return Votes(Ragged.stacked(workers.current().map(follow, blocks, f"Fitting {self.name}")))
 
     def profiles(self, seeds: Events, newest: float) -> Ragged:

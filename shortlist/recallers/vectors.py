@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from shortlist.kernels.arrays import Flags, Scores, scratch
-from shortlist.kernels.factors import LANES, TILE, dots, top_dots
-from shortlist.stages import Batch, Candidates, Gate, Ragged, Recaller, Rows, Signal
+from shortlist.kernels.factors import LANES, TILE, dots, top_dots, weighted_sums
+from shortlist.stages import Batch, Candidates, Gate, Ragged, Recaller, Relating, Rows, Signal
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def padded(vectors: Any) -> Scores:
     return np.ascontiguousarray(np.pad(np.asarray(vectors, np.float32), ((0, 0), (0, -vectors.shape[1] % LANES))))
 
 
-class VectorModel(Recaller, Signal):
+class VectorModel(Recaller, Signal, Relating):
     """score(j) = the product of the request's vector with j's. The state has the items' as `items`."""
 
     @abstractmethod
@@ -54,3 +54,12 @@ class VectorModel(Recaller, Signal):
     def score(self, state: Any, batch: Batch, candidates: Candidates) -> Scores:
         items: ItemVectors = state.items
         return items.scores(self.vectors(state, batch), candidates)
+
+    def likeness(self, state: Any, profiles: Ragged, candidates: Candidates) -> Scores:
+        """The cosine of a candidate's vector and the mean of a profile's."""
+        table: Scores = state.items.table
+        means = weighted_sums(profiles.matrix, table)
+        means /= np.sqrt((means**2).sum(axis=1, keepdims=True)).clip(1e-30)
+        views = means.astype(np.float32).reshape(len(candidates), -1, table.shape[1]).swapaxes(0, 1)
+        lengths = np.sqrt((table[candidates.items] ** 2).sum(axis=1)).clip(1e-30)
+        return np.asarray([dots(view.copy(), candidates.lists, table) for view in views] / lengths)

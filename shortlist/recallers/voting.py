@@ -5,8 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortlist.data.events import Values
-from shortlist.kernels.arrays import Codes, Flags, frozen
-from shortlist.stages import Batch, Count, Data, Duration, Events, Gate, Problems, Ragged, Recaller, Rows
+from shortlist.kernels.arrays import Codes, Flags, Scores, frozen, scratch
+from shortlist.kernels.product import listed_products
+from shortlist.stages import (
+    Batch,
+    Candidates,
+    Count,
+    Data,
+    Duration,
+    Events,
+    Gate,
+    Problems,
+    Ragged,
+    Recaller,
+    Relating,
+    Rows,
+)
 
 _FAINTEST = 40
 """In half-lives. A history that is older still is aged only this far, or float32 would round all of it to 0."""
@@ -48,13 +62,16 @@ class Votes:
     """For each item, the items that it speaks for when it is in a history, and how strongly."""
 
 
-class Voting(Profiling):
+class Voting(Profiling, Relating):
     """score(j) = Σ value(i) · vote(i, j), over the items i of the history."""
 
     serving_options = Profiling.serving_options | {"history", "half_life"}
 
     def recall(self, state: Votes, batch: Batch, gate: Gate, limit: int) -> Ragged:
         return gate.product(self.profiles(batch.seeds, batch.data.newest), state.votes, limit)
+
+    def likeness(self, state: Votes, profiles: Ragged, candidates: Candidates) -> Scores:
+        return listed_products(profiles.matrix, candidates.lists, state.votes.matrix, scratch(len(state.votes)))
 
     def because(self, state: Votes, batch: Batch, item: int) -> Ragged:
         seeds = self.profiles(batch.seeds, batch.data.newest)

@@ -15,6 +15,8 @@ class Seen(Filter):
     events: IdList | None = None
     """Count only these kinds of event, and those that have no kind."""
 
+    is_lasting = True
+
     def check(self, data: Data) -> Problems:
         yield from data.requires("time", within=self.within)
         yield from data.requires_kinds(self.events)

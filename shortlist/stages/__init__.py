@@ -10,7 +10,7 @@ from shortlist.stages.batch import Batch, Candidates, Signals
 from shortlist.stages.constraints import Cap, Constraint, Floor, Pin, Position, Repel, Scale
 from shortlist.stages.gate import Gate, Mask, Selection
 from shortlist.stages.selecting import Selected, Selecting
-from shortlist.stages.stage import Filter, Problems, Ranker, Recaller, Rule, Signal, Stage, Upstream
+from shortlist.stages.stage import Filter, Problems, Ranker, Recaller, Relating, Rule, Signal, Stage, Upstream
 
 __all__ = [
     "Batch",
@@ -34,6 +34,7 @@ __all__ = [
     "Ragged",
     "Ranker",
     "Recaller",
+    "Relating",
     "Repel",
     "Rows",
     "Rule",

@@ -1,7 +1,7 @@
 """What a stage is told about the requests that it serves."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from shortlist.data.data import Data
 from shortlist.data.events import Events
 from shortlist.data.ids import Id, each, is_blank
 from shortlist.kernels.arrays import Bytes, Codes, Flags, Scores
-from shortlist.kernels.rows import Rows
+from shortlist.kernels.rows import Ragged, Rows
 
 _SINGLE = str, int, float
 
@@ -116,6 +116,8 @@ class Signals:
     names: Sequence[str]
     values: Scores
     """Signals × candidates, NaN where a signal has nothing for a candidate."""
+    likenesses: Mapping[str, Callable[[Ragged, Candidates], Scores]] = field(default_factory=dict)
+    """The `likeness` of each stage that has one."""
 
     def __getitem__(self, name: str) -> Scores:
         return self.values[self.names.index(name), :]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -79,7 +79,18 @@ class Signal(_FittedOnData):
         """A score for each of `candidates.items`, NaN where there is none."""
 
 
+class Relating(Stage):
+    """A recaller or a signal that knows how well any items go together. A learned ranker asks it."""
+
+    @abstractmethod
+    def likeness(self, state: Any, profiles: Ragged, candidates: Candidates) -> Scores:
+        """Views × candidates, given for each request in turn a row of weighted items for each view."""
+
+
 class Filter(_FittedOnData):
+    is_lasting: ClassVar[bool] = False
+    """Whether it says what kind of list is wanted, and reads nothing but the history. A ranker learns behind it."""
+
     @abstractmethod
     def remove(self, state: Any, batch: Batch) -> Selection:
         """The items that no later stage may show."""
@@ -92,6 +103,11 @@ class Upstream:
     signals: Sequence[str]
     """The names of the recallers and of `rank.signals`, in the order in which the ranker will get them."""
     fallbacks: Sequence[str]
+    replay: Any = field(default=None, repr=False)
+    """replay(data, users, sessions, study) fits those stages on other data, and runs a request for each user.
+
+    It returns a list of what `study(rows, batch, candidates, signals)` gave for each batch, on any thread.
+    """
 
     @property
     def main(self) -> list[str]:
@@ -99,6 +115,17 @@ class Upstream:
 
 
 class Ranker(Stage):
+    learns: ClassVar[bool] = False
+    """Whether `fit` calls `upstream.replay`, and so has to run again when a stage before it changes."""
+
+    def inherited(self) -> "Ranker":
+        """What stands in for it in a scene that has other recallers, or another `seen`."""
+        return self
+
+    def describe(self, state: Any) -> str | None:
+        """What a fit should tell of it."""
+        return None
+
     def review_names(self, upstream: Upstream) -> Problems:
         """Like `review`, from the names of the signals alone."""
         return ()

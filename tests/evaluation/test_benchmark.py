@@ -94,3 +94,10 @@ def test_the_shipped_folds_give_surprises_published_error(public_data):
     overrides = {"datasets.ml-100k.pipelines": ["baseline"]}
     results = shortlist.benchmark(ROOT / "configs/benchmarks/ml-100k.yaml", overrides=overrides)
     assert results.to_frame()["rmse"][0] == pytest.approx(0.944, abs=0.002)
+
+
+def test_neither_a_broken_data_set_nor_a_broken_first_pipeline_stops_the_rest(plan):
+    plan.with_name("blend.yaml").write_text(yaml.dump(BLEND | {"filter": [{"type": "require", "where": {"size": 1}}]}))
+    results = shortlist.benchmark(plan, overrides={"datasets.plain.test": "absent.csv"})
+    assert list(results.failures) == [("plain", "test")]
+    assert [scores.name for scores in results.reports["rated", "leave_last"].pipelines] == ["svd", "popularity"]

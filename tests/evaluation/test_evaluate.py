@@ -192,3 +192,19 @@ def test_ndcg_equals_the_independent_scorers(quality_tasks, task):
 def test_mistakes_are_named(terms, message):
     with pytest.raises(ShortlistError, match=message):
         shortlist.evaluate(BLEND, **{"events": EVENTS} | terms)
+
+
+def test_a_cutoff_scores_the_same_beside_a_deeper_one():
+    def run(k):
+        return shortlist.evaluate(
+            {"recall": [{"type": "item_cf"}, {"type": "popular"}], "depth": 20}, events=EVENTS, k=k
+        )
+
+    both, short, long = run([5, 90]), run(5), run(90)
+    assert untimed(both.metrics) == untimed(long.metrics) | untimed(short.metrics)
+    assert both.pipelines[0].funnel == short.pipelines[0].funnel
+
+
+def test_a_test_file_is_read_as_the_events_are(public_data):
+    config = {"data": {"dataset": "ml-100k"}, "recall": [{"type": "popular"}]}
+    assert "80,000 events train" in str(shortlist.evaluate(config, test=public_data / "ml-100k/u1.test"))

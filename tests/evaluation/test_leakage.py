@@ -44,10 +44,28 @@ def test_what_happens_after_the_cut_changes_no_list():
     pd.testing.assert_frame_equal(lists(TRAIN, ITEMS, test=other), lists(TRAIN, ITEMS, test=TEST))
 
 
-def test_a_catalogue_that_is_read_from_the_events_is_cut_with_them():
+def test_a_catalogue_that_is_read_from_the_events_is_cut_with_them(tmp_path):
     log = EVENTS.merge(ITEMS[["item", "title"]])
-    changed = log.assign(title=log["title"].where(log["time"] < CUT, "Classic"))
-    pd.testing.assert_frame_equal(lists(log, log, split=AT), lists(changed, changed, split=AT))
+    changed, expected = log.assign(title=log["title"].where(log["time"] < CUT, "Classic")), lists(log, log, split=AT)
+    changed.to_csv(tmp_path / "log.csv", index=False)
+    pd.testing.assert_frame_equal(lists(changed, changed[["item", "title"]], split=AT), expected)
+    pd.testing.assert_frame_equal(lists(tmp_path / "log.csv", f"{tmp_path}/./log.csv", split=AT), expected)
+
+
+def test_a_test_table_that_is_in_the_events_in_disguise_is_refused():
+    stranger = pd.DataFrame({"user": [1], "item": [9001]})
+    for test in TEST.assign(time=TEST["time"].dt.floor("D")), pd.concat([TEST[["user", "item"]], stranger]):
+        with pytest.raises(shortlist.ShortlistError, match="would know the answers"):
+            folds(EVENTS, test=test)
+
+
+def test_leave_last_parts_neither_a_basket_nor_a_row_from_its_copy():
+    _, (fold,) = folds(pd.concat([EVENTS, EVENTS]), split="leave_last")
+    assert np.array_equal(*fold.training.reshape(2, -1))
+    log = EVENTS.assign(basket=EVENTS["time"].dt.date.astype(str))
+    _, (fold,) = folds(log, split="leave_last")
+    last, first = (log.groupby("user")["basket"].transform(end) for end in ("max", "min"))
+    assert np.array_equal(~fold.training, (log["basket"] == last) & (last > first))
 
 
 def test_a_test_table_that_the_events_hold_too_is_taken_out_of_them():
@@ -85,8 +103,9 @@ def test_the_default_is_by_time_and_never_parts_one_moment():
 
 
 def test_leave_last_keeps_an_event_of_each_user():
-    _, (fold,) = folds(EVENTS, split={"type": "leave_last", "count": 2})
-    sizes, kept, held = EVENTS.groupby("user").size(), EVENTS[fold.training], EVENTS[~fold.training]
+    log = EVENTS.drop_duplicates(["user", "item", "time"])
+    _, (fold,) = folds(log, split={"type": "leave_last", "count": 2})
+    sizes, kept, held = log.groupby("user").size(), log[fold.training], log[~fold.training]
     assert held.groupby("user").size().to_dict() == dict.fromkeys(sizes.index[sizes > 2], 2)
     assert (held["time"] >= held["user"].map(kept.groupby("user")["time"].max())).all()
 

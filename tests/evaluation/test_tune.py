@@ -94,7 +94,8 @@ def test_data_options_are_tuned_and_a_trial_that_fails_is_passed_over():
     alone = shortlist.evaluate(config, overrides={"data.events.min_item_events": 30}, events=TRAIN)
     assert tuning.trials[1].error
     assert tuning.trials[2].value == pytest.approx(alone.metrics["ndcg@10"])
-    assert "data" not in yaml.safe_load(tuning.to_yaml())
+    assert tuning.config["data"]["events"]["frame"] is EVENTS
+    assert yaml.safe_load(tuning.to_yaml())["data"] == {"events": {"min_item_events": 30} if tuning.best else {}}
 
 
 def test_the_best_pipeline_finds_its_files_from_another_folder(tmp_path):
@@ -125,7 +126,8 @@ def test_the_best_pipeline_finds_its_files_from_another_folder(tmp_path):
         ({"search": {"depth": "5..9"}, "method": "grid"}, "a grid needs a list"),
         ({"search": {"depth": [5, 6, 7]}, "method": "grid", "trials": 2}, "the grid has 3 points"),
         ({"metric": "ndgc@10"}, "did you mean 'ndcg'"),
-        ({"metric": "rmse"}, "needs a `rating` stage"),
+        ({"metric": "rmse"}, "weights cannot change rmse"),
+        ({"metric": "rmse", "search": {"depth": [5]}}, "needs a `rating` stage"),
         ({"validation": {"type": "time", "at": CUT}}, "validation: the split holds out no event"),
     ],
 )

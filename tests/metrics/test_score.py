@@ -45,11 +45,6 @@ def test_ranks_scores_rows_and_files_give_one_answer(tmp_path):
         assert score(same, pd.concat([test, test]), [3, 10]) == expected
 
 
-def test_a_repeated_item_is_one_hit():
-    lists, test = pd.DataFrame({"user": 1, "item": [7, 7, 7, 8]}), pd.DataFrame({"user": [1, 1], "item": [7, 8]})
-    assert score(lists, test, 3)["recall@3"] == 0.5
-
-
 def test_a_threshold_decides_what_is_relevant():
     lists = pd.DataFrame({"user": [1, 1, 2], "item": [7, 8, 7]})
     test = lists.assign(rating=[3, 4, 1])
@@ -62,6 +57,10 @@ def test_a_threshold_decides_what_is_relevant():
         ({"k": 0}, "k is a whole number"),
         ({"threshold": 4}, "no rating column"),
         ({"test": pd.DataFrame({"user": ["x"], "item": [1]})}, "same kind of id"),
+        ({"lists": pd.DataFrame({"user": 1, "item": [7, 7]})}, "the list of 1 has 7 twice"),
+        ({"lists": pd.DataFrame({"user": 1, "item": [7], "pred": 1})}, "`rank` or `score`; there are 'pred'"),
+        ({"lists": pd.DataFrame({"user": 1, "item": range(100, 200)})}, "no item of `test` is in any list"),
+        ({"lists": {1: [7]}}, "give a path or a DataFrame"),
         ({"lists": 5}, "give a path or a DataFrame"),
     ],
 )

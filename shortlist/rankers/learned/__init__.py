@@ -1,0 +1,1 @@
+"""A ranker that learns from the log: its lessons, its features and its trees."""

@@ -1,0 +1,160 @@
+"""The rankers `learned` and `auto`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from shortlist.data.habits import span
+from shortlist.data.options import Names
+from shortlist.errors import counted
+from shortlist.kernels.arrays import Scores, frozen
+from shortlist.kernels.forest import MAX_LEAVES
+from shortlist.rankers.learned.examples import Part, Ranking, count, gather, thinned
+from shortlist.rankers.learned.features import Facts, usable_attributes
+from shortlist.rankers.learned.lessons import course, usual_horizon
+from shortlist.rankers.learned.trees import Examples, Forest, grow
+from shortlist.rankers.weighted import Weighing, Weighted
+from shortlist.stages import Batch, Candidates, Count, Data, Duration, Problems, Signals, Upstream
+
+_FEWEST = 20
+"""Requests with a wanted candidate, to learn anything from."""
+_TRIAL_ROWS = 300_000
+
+
+@dataclass(frozen=True)
+class Trees:
+    facts: Facts
+    forest: Forest
+
+
+@dataclass(frozen=True)
+class Learnt:
+    trees: Trees | None
+    """None if the blend serves all requests."""
+    upstream: Upstream
+    verdict: str
+
+
+class Learned(Weighing):
+    """LambdaMART: boosted trees that put first what users went on to like. A score is the logistic of their sum.
+
+    It learns from users' lists. Item pages and requests with no history get the blend of `weights`.
+    """
+
+    horizon: Duration | Literal["next"] | None = None
+    """Learn what users like within this time, or their next item. The default follows from the log."""
+    attributes: Names | None = None
+    """The items' numbers, dates and categories to learn from. The default is up to 12 of them."""
+    trees: int = Field(200, ge=1, le=10_000)
+    leaves: int = Field(31, ge=2, le=MAX_LEAVES)
+    learning_rate: float = Field(0.08, gt=0, le=1)
+    requests: Count = 30_000
+    """At most this many are replayed to learn from."""
+
+    learns = True
+    serving_options = Weighing.serving_options | {"weights", "normalize"}
+
+    @cached_property
+    def blend(self) -> Weighted:
+        return Weighted(
+            type="weighted", name="weighted", when=self.when, weights=self.weights, normalize=self.normalize
+        )
+
+    def inherited(self) -> Weighted:
+        return self.blend
+
+    def check(self, data: Data) -> Problems:
+        yield from data.requires("time", horizon=self.horizon)
+        for name in self.attributes or ():
+            yield from data.item_attributes.requires(attributes=name)
+
+    def fit(self, data: Data, upstream: Upstream) -> Learnt:
+        horizon = None if self.horizon == "next" else self.horizon or usual_horizon(data)
+        attributes = usable_attributes(data) if self.attributes is None else self.attributes
+        facts_of = partial(Facts.of, pace=horizon or span(data) / 50 or 1, attributes=attributes)
+        parts = gather(course(data, horizon, self.requests), upstream, facts_of, self._rival(upstream))
+        examples, names = (
+            [some for part in parts for some in (part.training, part.validation)],
+            replace(upstream, replay=None),
+        )
+        if (answered := sum(len(some.sizes) for some in examples)) < _FEWEST:
+            return Learnt(
+                None, names, f"the blend serves, since {counted(answered, 'replayed request')} cannot teach trees"
+            )
+        wins, verdict = self._contest(parts, data.seed)
+        if not wins:
+            return Learnt(None, names, verdict)
+        verdict += f"{self.trees:,} trees learnt from {counted(answered, 'replayed request')}"
+        return Learnt(Trees(facts_of(data), self._grow(examples, data.seed)), names, verdict)
+
+    def describe(self, state: Learnt) -> str:
+        return state.verdict
+
+    def review(self, state: Learnt, data: Data) -> Problems:
+        return () if state.trees else [("", state.verdict)]
+
+    def rank(self, state: Learnt, batch: Batch, candidates: Candidates, signals: Signals) -> Scores:
+        familiar = batch.seeds.lengths > 0
+        if state.trees is None or batch.pages is not None or not (known := np.count_nonzero(familiar)):
+            return self._blended(state.upstream, batch, candidates, signals)
+        scores: Scores = _logistic(state.trees.forest.scores(state.trees.facts.table(batch, candidates, signals)))
+        if known == len(batch):
+            return scores
+        return np.where(familiar[candidates.row_of], scores, self._blended(state.upstream, batch, candidates, signals))
+
+    def shares(self, state: Learnt, batch: Batch, candidates: Candidates, signals: Signals) -> Signals:
+        """What the trees add to an ordinary candidate's score is parted in proportion to each feature's share of it."""
+        if state.trees is None or batch.pages is not None or not len(batch.seeds.items):
+            return self.blend.shares(self.blend.table(state.upstream), batch, candidates, signals)
+        facts, forest = state.trees.facts, state.trees.forest
+        parts, base = np.array(list(forest.shares(facts.table(batch, candidates, signals))), np.float64), forest.base
+        gains = np.where(abs(gains := parts.sum(axis=0)) < 1e-9, 1e-9, gains)
+        parts *= (_logistic(base + gains) - _logistic(base)) / gains
+        values = np.vstack((np.full(len(gains), _logistic(base)), parts)).astype(np.float32)
+        return Signals(["base", *facts.names(batch, candidates, signals)], values)
+
+    def _blended(self, upstream: Upstream, batch: Batch, candidates: Candidates, signals: Signals) -> Scores:
+        return self.blend.rank(frozen(self.blend.table(upstream)), batch, candidates, signals)
+
+    def _grow(self, examples: Sequence[Examples], seed: int) -> Forest:
+        options = {"num_iterations": self.trees, "num_leaves": self.leaves, "learning_rate": self.learning_rate}
+        return Forest.of(grow(examples, seed, options))
+
+    def _rival(self, upstream: Upstream) -> Ranking | None:
+        return None
+
+    def _contest(self, parts: list[Part], seed: int) -> tuple[bool, str]:
+        return True, ""
+
+
+class Auto(Learned):
+    """`learned` or the blend of `weights`, whichever has the better NDCG at 10 for a fifth of the users."""
+
+    serving_options = Weighing.serving_options
+
+    def _rival(self, upstream: Upstream) -> Ranking:
+        return partial(self._blended, upstream)
+
+    def _contest(self, parts: list[Part], seed: int) -> tuple[bool, str]:
+        """The trees of the contest learn from a sample, and so if anything are worse than those that will serve."""
+        training, exams = thinned([part.training for part in parts], _TRIAL_ROWS), [part.exam for part in parts]
+        if not count(training) or not count(exams):
+            return False, "the blend serves, since there are too few users to compare it with trees"
+        forest, requests = self._grow(training, seed), sum(part.examined for part in parts)
+        learnt = sum(exam.ndcg(forest.scores(np.ascontiguousarray(exam.table.T))) for exam in exams) / requests
+        blended = sum(exam.ndcg(exam.rival) for exam in exams) / requests
+        figures = (
+            f"on {counted(requests, 'validation request')}, NDCG is {learnt:.4f} learned and {blended:.4f} blended"
+        )
+        return (
+            learnt > blended,
+            f"{figures}, so {'the learned ranker serves: ' if learnt > blended else 'the blend serves'}",
+        )
+
+
+def _logistic(sums: Any) -> Any:
+    return 0.5 + 0.5 * np.tanh(0.5 * sums)

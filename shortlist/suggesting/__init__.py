@@ -1,0 +1,1 @@
+"""Writing a first pipeline from the properties of some data."""

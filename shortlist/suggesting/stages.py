@@ -1,0 +1,98 @@
+"""The stages that suit some data."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+
+from shortlist.data.data import Data
+from shortlist.data.habits import repeat_share, strongest_kinds
+from shortlist.data.times import DAY
+from shortlist.rankers.learned.features import usable_attributes
+from shortlist.rankers.learned.lessons import OFTEN, usual_horizon
+from shortlist.suggesting.draft import Because
+
+_MOST_FOR_FACTORS = 10_000_000
+"""Events. Beyond that, fitting them again for each of the ranker's lessons takes long."""
+_NOT_ON_PAGES = {"item": {"exists": False}}
+
+Choice = tuple[dict[str, Any], float, str]
+"""A recaller, its weight in the blend and what it is for."""
+
+
+def stages_for(data: Data, steady: Collection[str], repeats: bool | None, fast: bool) -> dict[str, Any]:
+    """Of the items' attributes, only the `steady` are used."""
+    share = repeat_share(data)
+    again = share >= OFTEN if repeats is None else repeats
+    horizon, attributes = (
+        usual_horizon(data, again),
+        [name for name in usable_attributes(data) if name in (*steady, "added")],
+    )
+    choices = [*(_own_items(data, horizon, share) if again else ()), *_related(data, attributes, again, horizon)]
+    recall = [Because(stage, reason) for stage, _, reason in choices]
+    recall.append(Because({"type": "popular", "fallback": True}, "fills what is left"))
+    weights = {stage.get("name", stage["type"]): weight for stage, weight, _ in choices}
+    rank: dict[str, Any] = {
+        "type": Because("weighted", "`auto` is slower to fit, and usually better"),
+        "weights": weights,
+    }
+    if not fast:
+        rank = {"type": Because("auto", "learns to rank, unless the blend validates better")}
+        if horizon:
+            rank["horizon"] = Because(_days(horizon), "it learns what users have within this time")
+        elif data.events.times is not None:
+            rank["horizon"] = Because("next", "it learns each user's next item")
+        rank |= {"attributes": attributes} if data.item_attributes.columns else {}
+        rank["weights"] = Because(weights, "the blend")
+    return {"recall": recall, **({} if again else {"filter": [_seen(data, share, repeats)]}), "rank": rank}
+
+
+def _own_items(data: Data, horizon: float | None, share: float) -> Iterator[Choice]:
+    ageing = {"half_life": _days(6 * horizon)} if horizon else {}
+    stage = {"type": "repeat", "by": "count", **ageing, "when": _NOT_ON_PAGES}
+    yield stage, 5, f"{share:.0%} are repeats, so there is no `seen`"
+
+
+def _related(data: Data, attributes: list[str], again: bool, horizon: float | None) -> Iterator[Choice]:
+    timed, few = data.events.times is not None, {"limit": 30}
+    if timed and not horizon:
+        yield {"type": "covisit", "name": "next", "limit": 70}, 1, "what follows the latest items"
+    if timed:
+        near = {"type": "covisit", "name": "near", "direction": "both", "beta": 0.2, "neighbors": 200}
+        yield near | {"limit": 20 if again else 50}, 0.5 if again else 1, "what goes with them"
+    recent = {"half_life": _days(4 * horizon)} if horizon else {"history": 20} if timed else {}
+    yield {"type": "rp3beta", **recent, **(few if timed else {})}, 0.5, "what people with such items had"
+    if not timed:
+        yield {"type": "item_cf", **few}, 0.3, "the nearest items"
+    if len(data.events.items) <= _MOST_FOR_FACTORS and not (again and horizon):
+        yield {"type": "als", "factors": 32, "iterations": 8, **few}, 0.3, "broad tastes"
+    table = data.item_attributes
+    fields = [name for name in table.columns if name in ("title", *attributes) and table.kind(name) in ("text", "list")]
+    if fields and not again:
+        latest = {"history": 3} if timed else {}
+        yield {"type": "content", "fields": fields, **latest, "limit": 20}, 0.2, "alike in words, also if new"
+    if horizon:
+        trending = {
+            "type": "popular",
+            "name": "trending",
+            "half_life": _days(horizon / 2),
+            **few,
+            "when": _NOT_ON_PAGES,
+        }
+        yield trending, 0.5, "best sellers of late"
+    if "added" in attributes:
+        yield {"type": "new_items", "limit": 10, "when": _NOT_ON_PAGES}, 0.05, "the latest arrivals"
+
+
+def _seen(data: Data, share: float, repeats: bool | None) -> Because:
+    strongest, strengths = strongest_kinds(data), data.interest.strengths[:-1]
+    if repeats is None and ((strengths > 0) & (strengths < strengths.max())).any():
+        kinds = data.interest.kinds.ids(np.union1d(strongest, np.flatnonzero(strengths < 0)).astype(np.int32))
+        return Because(
+            {"type": "seen", "events": kinds}, f"{share:.0%} are repeats; what was only looked at may return"
+        )
+    return Because({"type": "seen"}, f"{share:.0%} of the events are repeats")
+
+
+def _days(seconds: float) -> str:
+    return f"{seconds / DAY:g}d"
