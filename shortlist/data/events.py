@@ -66,10 +66,6 @@ class Events(Rows):
     def where(self, keep: Flags) -> "Events":
         return self.at(self.offsets_of(keep), np.flatnonzero(keep))
 
-    def latest(self, count: int) -> "Events":
-        """The last `count` events of each row."""
-        return self.where(np.arange(len(self.items)) >= np.repeat(self.offsets[1:] - count, self.lengths))
-
     def then(self, sessions: "Events") -> "Events":
         """Each row, followed by the same row of `sessions`."""
         offsets, order = append_rows(self.offsets, sessions.offsets)

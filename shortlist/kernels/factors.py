@@ -45,6 +45,33 @@ def top_dots(vectors: Scores, tiles: Scores, biases: Scores, gate: GateArrays, l
     return trimmed(out)
 
 
+@inner
+def _dot(own: Scores, other: Scores) -> np.float32:
+    total = np.float32(0)
+    for at in range(0, len(own), LANES):
+        a, b, c, d, e, f, g, h = own[at : at + LANES]
+        s, t, u, v, w, x, y, z = other[at : at + LANES]
+        total += ((a * s + b * t) + (c * u + d * v)) + ((e * w + f * x) + (g * y + h * z))
+    return total
+
+
+@kernel
+def cosines(vectors: Scores, lists: Lists, table: Scores) -> Scores:
+    """Like `dots`, by the cosine. There are several vectors for each list, and as many rows in the result."""
+    offsets, items = lists
+    views = len(vectors) // (len(offsets) - 1)
+    scores = np.empty((views, len(items)), np.float32)
+    for row in range(len(offsets) - 1):
+        own = vectors[row * views : (row + 1) * views]
+        squares = [_dot(vector, vector) for vector in own]
+        for position in range(offsets[row], offsets[row + 1]):
+            other = table[code(items[position])]
+            square = _dot(other, other)
+            for view in range(views):
+                scores[view, position] = _dot(own[view], other) / np.sqrt(squares[view] * square)
+    return scores
+
+
 @kernel
 def dots(vectors: Scores, lists: Lists, table: Scores) -> Scores:
     """The product of each row's vector with that of each of its items."""
@@ -52,12 +79,7 @@ def dots(vectors: Scores, lists: Lists, table: Scores) -> Scores:
     scores = np.empty(len(items), np.float32)
     for row in range(len(vectors)):
         for position in range(offsets[row], offsets[row + 1]):
-            own, other, total = vectors[row], table[code(items[position])], np.float32(0)
-            for at in range(0, len(own), LANES):
-                a, b, c, d, e, f, g, h = own[at : at + LANES]
-                s, t, u, v, w, x, y, z = other[at : at + LANES]
-                total += ((a * s + b * t) + (c * u + d * v)) + ((e * w + f * x) + (g * y + h * z))
-            scores[position] = total
+            scores[position] = _dot(vectors[row], table[code(items[position])])
     return scores
 
 

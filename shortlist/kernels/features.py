@@ -3,7 +3,8 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Doubles, Lists, Matrix, Offsets, Scores, Scratch
-from shortlist.kernels.jit import code, inner, kernel, unsigned
+from shortlist.kernels.grouping import first_from
+from shortlist.kernels.jit import code, kernel, unsigned
 
 History = tuple[Offsets, Codes, Doubles, Scores, Scores]
 """Offsets, items, times, ratings and weights."""
@@ -13,33 +14,6 @@ PAIRS = (
     *("events", "weight", "last_weight", "rating", "visits", "idle", "age", "visits_since", "visit_share"),
     *("interval", "due", "recent", "lately", "steps_since"),
 )
-_FAINTEST = 0.02
-
-
-@kernel
-def fading(seeds: Lists, times: Doubles, decays: Doubles, most: int) -> Matrix:
-    """For each row and each decay in turn, up to `most` of its items, the last first, with weights that add up to 1.
-
-    An item weighs the decay to the power of the number of later ones.
-    """
-    bounds, items = seeds
-    offsets = np.zeros((len(bounds) - 1) * len(decays) + 1, np.int64)
-    room = len(decays) * min(len(items), most * (len(bounds) - 1))
-    kept, weights, count = np.empty(room, np.int32), np.empty(room, np.float32), 0
-    for row in range(len(bounds) - 1):
-        for view, decay in enumerate(decays):
-            start, weight, total = count, 1.0, 0.0
-            for position in range(bounds[row + 1] - 1, max(bounds[row], bounds[row + 1] - most) - 1, -1):
-                if count > start and times[position] < times[position + 1]:
-                    weight = decay ** (count - start)
-                if weight < _FAINTEST:
-                    break
-                kept[count], weights[count] = items[position], weight
-                count, total = count + 1, total + weight
-            for entry in range(start, count):
-                weights[entry] /= total
-            offsets[row * len(decays) + view + 1] = count
-    return offsets, kept[:count], weights[:count]
 
 
 @kernel
@@ -62,17 +36,6 @@ def departures(profiles: Matrix, lists: Lists, facts: Scores, count: int) -> Sco
     return table
 
 
-@inner
-def _first_from(values: Codes, start: int, stop: int, bound: int) -> int:
-    """The first position in a sorted stretch whose value is at least `bound`. No step branches."""
-    size = stop - start
-    while size > 1:
-        half = size >> 1
-        start += half if values[unsigned(start + half - 1)] < bound else 0
-        size -= half
-    return start + (size > 0 and values[unsigned(start)] < bound)
-
-
 @kernel
 def demand_around(lists: Lists, moments: Lists, centres: Offsets, widths: Offsets, last: int) -> Scores:
     """A candidate's `moments` in each window: per million of all, and as a share of its own.
@@ -87,7 +50,7 @@ def demand_around(lists: Lists, moments: Lists, centres: Offsets, widths: Offset
             own = stop - start + 1
             for window, width in enumerate(widths):
                 low = min(max(centres[row] - width // 2, 0), last + 1 - width)
-                start, stop = _first_from(when, start, stop, low), _first_from(when, start, stop, low + width)
+                start, stop = first_from(when, start, stop, low), first_from(when, start, stop, low + width)
                 table[2 * window, place], table[2 * window + 1, place] = (
                     (stop - start) * 1e6 / len(when),
                     (stop - start) / own,

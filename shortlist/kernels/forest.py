@@ -9,11 +9,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from shortlist.kernels.arrays import Codes, Flags, Offsets, Scores
-from shortlist.kernels.jit import kernel, unsigned
+from shortlist.kernels.jit import code, kernel, unsigned
 
 MAX_LEAVES = 32
 _STRETCH = 512
 """Candidates at a time: few enough that their features stay in the cache."""
+_LANES = 32
+"""A loop over a multiple of this leaves no remainder to be done one by one."""
 
 Splits = tuple[Offsets, Codes, Scores, Flags, NDArray[np.uint32]]
 """Each tree's splits: a feature, the largest value that goes left, whether NaN does, and the leaves not on the left."""
@@ -24,19 +26,24 @@ def forest_scores(table: Scores, splits: Splits, leaves: Scores) -> Scores:
     """For each column of features × candidates, the sum over trees × `leaves` of the leaf that it reaches."""
     offsets, features, thresholds, missing_left, spared = splits
     scores, words, every = np.zeros(table.shape[1]), np.empty(_STRETCH, np.uint32), np.uint32(2**MAX_LEAVES - 1)
+    block = np.zeros((len(table), min(_STRETCH, -(-len(scores) // _LANES) * _LANES)), np.float32)
     for start in range(0, len(scores), _STRETCH):
-        sums = scores[start : start + _STRETCH]
-        first, count = unsigned(start), unsigned(len(sums))
-        for tree in range(len(offsets) - 1):
-            words[:count] = every
-            for split in range(offsets[tree], offsets[tree + 1]):
-                feature, threshold, kept = unsigned(features[split]), thresholds[split], spared[split]
-                if missing_left[split]:
-                    for place in range(count):
-                        words[place] &= kept if table[feature, first + place] > threshold else every
-                else:
-                    for place in range(count):
-                        words[place] &= every if table[feature, first + place] <= threshold else kept
+        count = unsigned(min(_STRETCH, len(scores) - start))
+        padded = (count + unsigned(_LANES - 1)) // unsigned(_LANES) * unsigned(_LANES)
+        for feature in range(len(table)):
             for place in range(count):
-                sums[place] += leaves[tree, unsigned(trailing_zeros(words[place]))]
+                block[feature, place] = table[feature, unsigned(start) + place]
+        for tree in range(len(offsets) - 1):
+            for place in range(padded):
+                words[place] = every
+            for split in range(unsigned(offsets[tree]), unsigned(offsets[tree + 1])):
+                feature, threshold, kept = code(features[split]), thresholds[split], spared[split]
+                if missing_left[split]:
+                    for place in range(padded):
+                        words[place] &= kept if block[feature, place] > threshold else every
+                else:
+                    for place in range(padded):
+                        words[place] &= every if block[feature, place] <= threshold else kept
+            for place in range(count):
+                scores[unsigned(start) + place] += leaves[tree, unsigned(trailing_zeros(words[place]))]
     return scores.astype(np.float32)

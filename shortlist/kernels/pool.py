@@ -3,6 +3,7 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Bytes, Codes, Matrix, Offsets, Scores, Scratch
+from shortlist.kernels.grouping import first_from
 from shortlist.kernels.jit import code, inner, kernel, unsigned
 
 MAIN, FALLBACK, NOMINATED = range(3)
@@ -97,7 +98,10 @@ def rank_shares(offsets: Offsets, tiers: Bytes, signals: Scores) -> Scores:
                 rivals = np.sort(rivals[~np.isnan(rivals)])
                 for place in range(start, stop):
                     if not np.isnan(signals[signal, place]):
-                        beaten = np.searchsorted(rivals, signals[signal, place], side="right") - 1
+                        beaten = (
+                            first_from(rivals, 0, len(rivals), np.nextafter(signals[signal, place], np.float32(np.inf)))
+                            - 1
+                        )
                         shares[signal, place] = beaten / (len(rivals) - 1) if len(rivals) > 1 else 1
             start = stop
     return shares

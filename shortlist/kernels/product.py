@@ -233,6 +233,15 @@ def sparse_dots(left: Matrix, lists: Lists, right: Matrix, scratch: Scratch) -> 
 
 
 @inner
+def _collect(column: np.int32, totals: Scores, kept: Codes, values: Scores, count: int) -> int:
+    """Move a positive total to the end of a row."""
+    total, totals[code(column)] = totals[code(column)], 0
+    if total > 0:
+        kept[count], values[count] = column, total
+    return count + (total > 0)
+
+
+@inner
 def _wipe(left: Matrix, row: int, right: Matrix, totals: Scores) -> None:
     """Undo `_accumulate`."""
     (offsets, links, _), (bounds, columns, _) = left, right
@@ -240,6 +249,31 @@ def _wipe(left: Matrix, row: int, right: Matrix, totals: Scores) -> None:
         link = code(links[position])
         for entry in range(unsigned(bounds[link]), unsigned(bounds[link + 1])):
             totals[code(columns[entry])] = 0
+
+
+@kernel
+def unit_products(left: Matrix, right: Matrix, extra: Matrix, scratch: Scratch) -> Matrix:
+    """The positive entries of `left` × `right` + `extra`, with each row scaled to length 1."""
+    (bounds, links, _), (starts, columns, _), totals = left, right, scratch[0]
+    room = len(extra[1])
+    for row in range(len(bounds) - 1):
+        room += min(_work(left, row, right), len(totals))
+    offsets, kept, values = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
+    for row in range(len(bounds) - 1):
+        _accumulate(left, row, right, totals, flag(False))
+        count, squares = offsets[row], 0.0
+        for entry in range(extra[0][row], extra[0][row + 1]):
+            totals[extra[1][entry]] += extra[2][entry]
+            count = _collect(extra[1][entry], totals, kept, values, count)
+        for position in range(bounds[row], bounds[row + 1]):
+            for entry in range(starts[links[position]], starts[links[position] + 1]):
+                count = _collect(columns[entry], totals, kept, values, count)
+        for entry in range(offsets[row], count):
+            squares += np.float64(values[entry]) ** 2
+        for entry in range(offsets[row], count):
+            values[entry] /= np.sqrt(squares)
+        offsets[row + 1] = count
+    return offsets, kept[: offsets[-1]], values[: offsets[-1]]
 
 
 @kernel

@@ -12,10 +12,9 @@ from shortlist.data.conditions import Reference
 from shortlist.data.ids import Ids, each
 from shortlist.data.options import Names
 from shortlist.errors import ShortlistError
-from shortlist.kernels.arrays import Doubles, Flags, Scores, scratch
-from shortlist.kernels.product import listed_dots, sparse_dots
-from shortlist.kernels.select import sort_rows
-from shortlist.recallers.voting import Profiling, everything
+from shortlist.kernels.arrays import Doubles, Scores, scratch
+from shortlist.kernels.product import listed_dots, sparse_dots, unit_products
+from shortlist.recallers.voting import Profiling
 from shortlist.stages import Batch, Candidates, Data, Gate, Problems, Ragged, Relating, Rows, Signal
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -31,7 +30,6 @@ class Descriptions:
     """For each item its terms, of length 1."""
     holders: Ragged
     """For each term, its items."""
-    any_term: Flags
 
 
 class Content(Profiling, Signal, Relating):
@@ -69,7 +67,7 @@ class Content(Profiling, Signal, Relating):
         places[listed] = np.arange(len(listed))
         vectors = Ragged.from_scipy(table).frozen().take(places)
         terms, _ = Ids.of(vectorizer.get_feature_names_out())  # sorted already
-        return Descriptions(terms, vectorizer.idf_, vectors, vectors.transposed(len(terms)), everything(len(terms)))
+        return Descriptions(terms, vectorizer.idf_, vectors, vectors.transposed(len(terms)))
 
     def recall(self, state: Descriptions, batch: Batch, gate: Gate, limit: int) -> Ragged:
         return gate.product(self._tastes(state, batch), state.holders, limit)
@@ -77,7 +75,7 @@ class Content(Profiling, Signal, Relating):
     def score(self, state: Descriptions, batch: Batch, candidates: Candidates) -> Scores:
         tastes = self._tastes(state, batch)
         scores = sparse_dots(tastes.matrix, candidates.lists, state.vectors.matrix, scratch(len(state.terms)))
-        return np.where(np.repeat(tastes.lengths > 0, candidates.lengths), scores, np.float32(np.nan))
+        return np.where((tastes.lengths > 0).repeat(candidates.lengths), scores, np.float32(np.nan))
 
     def likeness(self, state: Descriptions, profiles: Ragged, candidates: Candidates) -> Scores:
         return listed_dots(profiles.matrix, candidates.lists, state.vectors.matrix, scratch(len(state.terms)))
@@ -94,16 +92,10 @@ class Content(Profiling, Signal, Relating):
 
     def _tastes(self, state: Descriptions, batch: Batch) -> Ragged:
         """For each request, a vector of length 1 over the terms."""
-        seeds, gate = self.profiles(batch.seeds, batch.data.newest), Gate(state.any_term, Rows.empty(len(batch)))
-        interests = [batch.pages is None and batch.values(row, _INTERESTS) for row in range(len(batch))]
-        # The seeds' terms, and then the interests', are the rows of a small table that each request sums its share of.
-        parts = [state.vectors.take(seeds.items), *(_vector(state, words) for words in interests if words)]
-        own = Rows(seeds.offsets, np.arange(len(seeds.items), dtype=np.int32))
-        extra = Rows.flagged(np.array(list(map(bool, interests))))
-        links = own.followed_by(Rows(extra.offsets, np.arange(len(extra.items), dtype=np.int32) + len(own.items)))
-        table, weights = Ragged.stacked(parts).frozen(), np.append(seeds.values, np.ones(len(extra.items), np.float32))
-        most = np.bincount(links.row_of, table.lengths[links.items], 1).max()
-        return _unit(gate.product(links.scored(weights[links.items]), table, int(most) or 1))
+        seeds, interests = self.profiles(batch.seeds, batch.data.newest), Rows.empty(len(batch)).scored()
+        if batch.pages is None and (batch.defaults or any(batch.context)):
+            interests = Ragged.stacked([_vector(state, batch.values(row, _INTERESTS)) for row in range(len(batch))])
+        return Ragged(*unit_products(seeds.matrix, state.vectors.matrix, interests.matrix, scratch(len(state.terms))))
 
 
 @cache
@@ -123,13 +115,7 @@ def _terms(values: Any) -> list[str]:
 
 
 def _vector(state: Descriptions, words: Any) -> Ragged:
-    codes = state.terms.codes(_terms(words))
+    codes = state.terms.codes(_terms(words)) if words else np.empty(0, np.int32)
     terms, counts = np.unique(codes[codes >= 0], return_counts=True)
-    return _unit(Ragged.single(terms, (counts * state.idf[terms]).astype(np.float32)))
-
-
-def _unit(vectors: Ragged) -> Ragged:
-    """Sorted too, so that sums over a row do not depend on how it was selected."""
-    sort_rows(vectors.matrix)
-    lengths = np.sqrt(np.bincount(vectors.row_of, np.square(vectors.scores, dtype=np.float64)))
-    return vectors.scored((vectors.scores / lengths[vectors.row_of]).astype(np.float32))
+    weights = counts * state.idf[terms]
+    return Ragged.single(terms, (weights / np.sqrt((weights**2).sum())).astype(np.float32))

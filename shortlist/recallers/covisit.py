@@ -8,7 +8,7 @@ from pydantic import Field
 from shortlist import workers
 from shortlist.kernels.arrays import Codes
 from shortlist.recallers.voting import Votes, Voting, but_oneself
-from shortlist.stages import Count, Data, Duration, Events, Gate, Problems, Ragged, Rows
+from shortlist.stages import Count, Data, Duration, Gate, Problems, Ragged, Rows
 
 _FOLLOWERS = 500_000
 
@@ -66,9 +66,6 @@ class Covisit(Voting):
         blocks = np.split(np.arange(width, dtype=np.int32), np.flatnonzero(np.diff(block_of)) + 1)
         return Votes(Ragged.stacked(workers.current().map(follow, blocks, f"Fitting {self.name}")))
 
-    def profiles(self, seeds: Events, newest: float) -> Ragged:
-        profiles = super().profiles(seeds, newest)
-        if seeds.times is None:  # a cart has no order
-            return profiles
-        steps_back = np.repeat(profiles.offsets[1:], profiles.lengths) - 1 - np.arange(len(profiles.items))
-        return profiles.scored((profiles.values * self.decay**steps_back).astype(np.float32))
+    @property
+    def _decay(self) -> float:
+        return self.decay

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from shortlist.kernels.arrays import Flags, Scores, scratch
-from shortlist.kernels.factors import LANES, TILE, dots, top_dots, weighted_sums
+from shortlist.kernels.factors import LANES, TILE, cosines, dots, top_dots, weighted_sums
 from shortlist.stages import Batch, Candidates, Gate, Ragged, Recaller, Relating, Rows, Signal
 
 
@@ -58,8 +58,4 @@ class VectorModel(Recaller, Signal, Relating):
     def likeness(self, state: Any, profiles: Ragged, candidates: Candidates) -> Scores:
         """The cosine of a candidate's vector and the mean of a profile's."""
         table: Scores = state.items.table
-        means = weighted_sums(profiles.matrix, table)
-        means /= np.sqrt((means**2).sum(axis=1, keepdims=True)).clip(1e-30)
-        views = means.astype(np.float32).reshape(len(candidates), -1, table.shape[1]).swapaxes(0, 1)
-        lengths = np.sqrt((table[candidates.items] ** 2).sum(axis=1)).clip(1e-30)
-        return np.asarray([dots(view.copy(), candidates.lists, table) for view in views] / lengths)
+        return cosines(weighted_sums(profiles.matrix, table).astype(np.float32), candidates.lists, table)

@@ -7,6 +7,7 @@ import numpy as np
 from shortlist.data.events import Values
 from shortlist.kernels.arrays import Codes, Flags, Scores, frozen, scratch
 from shortlist.kernels.product import listed_products
+from shortlist.kernels.profiles import aged
 from shortlist.stages import (
     Batch,
     Candidates,
@@ -22,8 +23,8 @@ from shortlist.stages import (
     Rows,
 )
 
-_FAINTEST = 40
-"""In half-lives. A history that is older still is aged only this far, or float32 would round all of it to 0."""
+_ALL = 2**31
+_NO_TIMES = np.empty(0)
 
 
 class Profiling(Recaller):
@@ -44,16 +45,17 @@ class Profiling(Recaller):
 
     def profiles(self, seeds: Events, newest: float) -> Ragged:
         """Histories as vectors over the items, after `history`, `values` and `half_life`."""
-        if self.history:
-            seeds = seeds.latest(self.history)
-        values = seeds.values(self.counted)
-        if self.half_life and seeds.times is not None:
-            ages, rows = seeds.ages(newest) / self.half_life, seeds.row_of
-            freshest = np.full(len(seeds), np.inf)
-            np.minimum.at(freshest, rows, ages)
-            decay = np.exp2(np.maximum(freshest - _FAINTEST, 0)[rows] - ages).astype(np.float32)
-            values = decay if values is None else values * decay
-        return seeds.scored(values)
+        whole, decay = seeds.scored(seeds.values(self.counted)), self._decay
+        if seeds.times is None:  # a cart has no order
+            return Ragged(*aged(whole.matrix, _NO_TIMES, 0.0, 0.0, 1.0, self.history)) if self.history else whole
+        if not (self.history or self.half_life or decay < 1):
+            return whole
+        return Ragged(*aged(whole.matrix, seeds.times, newest, self.half_life or 0.0, decay, self.history or _ALL))
+
+    @property
+    def _decay(self) -> float:
+        """What each step back from the latest item multiplies a value by."""
+        return 1.0
 
 
 @dataclass(frozen=True)

@@ -56,11 +56,11 @@ def _own_items(data: Data, horizon: float | None, share: float) -> Iterator[Choi
 def _related(data: Data, attributes: list[str], again: bool, horizon: float | None) -> Iterator[Choice]:
     timed, few = data.events.times is not None, {"limit": 30}
     if timed and not horizon:
-        yield {"type": "covisit", "name": "next", "limit": 70}, 1, "what follows the latest items"
+        yield {"type": "covisit", "name": "next", "history": 30, "limit": 70}, 1, "what follows the latest items"
     if timed:
         near = {"type": "covisit", "name": "near", "direction": "both", "beta": 0.2, "neighbors": 200}
-        yield near | {"limit": 20 if again else 50}, 0.5 if again else 1, "what goes with them"
-    recent = {"half_life": _days(4 * horizon)} if horizon else {"history": 20} if timed else {}
+        yield near | {"history": 30, "limit": 20 if again else 50}, 0.5 if again else 1, "what goes with them"
+    recent = {"history": 200, "half_life": _days(4 * horizon)} if horizon else {"history": 20} if timed else {}
     yield {"type": "rp3beta", **recent, **(few if timed else {})}, 0.5, "what people with such items had"
     if not timed:
         yield {"type": "item_cf", **few}, 0.3, "the nearest items"

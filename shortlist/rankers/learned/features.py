@@ -12,6 +12,7 @@ from shortlist.kernels import features as kernels
 from shortlist.kernels.arrays import Doubles, Scores, frozen, scratch
 from shortlist.kernels.pool import of_the_best, rank_shares
 from shortlist.kernels.product import listed_dots
+from shortlist.kernels.profiles import fading
 from shortlist.metrics.variety import unit_rows
 from shortlist.rankers.learned.statistics import demand, liked_events, traits
 from shortlist.stages import Batch, Candidates, Data, Ragged, Rows, Signals
@@ -94,7 +95,7 @@ class Facts:
         yield statistics, ["item"], self.statistics
 
         views, decays = (_VIEWS, _DECAYS) if self.timeline else (["all"], _NO_DECAY)
-        profiles = Ragged(*kernels.fading(batch.seeds.lists, batch.seeds.filled("times"), decays, _PROFILE_LENGTH))
+        profiles = Ragged(*fading(batch.seeds.lists, batch.seeds.filled("times"), decays, _PROFILE_LENGTH))
         for name, likeness in signals.likenesses.items():
             yield likeness(profiles, candidates), [name], views
         for name, category in self.categories.items():
