@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import race
+from benchmarks.timing import latencies, race
 
 ROOT = Path(__file__).parents[1]
 
@@ -43,6 +43,30 @@ def scoring(lists: pd.DataFrame, test: pd.DataFrame) -> dict[str, Any]:
             "ranx": lambda: ranx.evaluate(qrels, run, names, save_results_in_run=False),
         }
     )
+
+
+def two_stages(events: pd.DataFrame) -> dict[str, Any]:
+    """Two recallers of 50 candidates, and 200 trees that see only their scores and ranks."""
+    from implicit.nearest_neighbours import CosineRecommender
+    from lightgbm import LGBMRanker
+    from rectools.dataset import Dataset
+    from rectools.model_selection import LastNSplitter
+    from rectools.models import ImplicitItemKNNWrapperModel, PopularModel
+    from rectools.models.ranking import CandidateGenerator, CandidateRankingModel, Reranker
+
+    log = events.set_axis(["user_id", "item_id", "datetime"], axis="columns").assign(weight=1.0)
+    dataset = Dataset.construct(log.assign(datetime=pd.to_datetime(log["datetime"], unit="s")))
+    recallers = PopularModel(), ImplicitItemKNNWrapperModel(CosineRecommender(100))
+    reranker = Reranker(LGBMRanker(n_estimators=200, verbosity=-1))
+    reranker.prepare_fit_kwargs = lambda table: {  # type: ignore[method-assign]
+        "X": (table := table.sort_values("user_id")).drop(columns=["user_id", "item_id", "target"]),
+        "y": table["target"],
+        "group": table.groupby("user_id").size(),
+    }
+    generators = [CandidateGenerator(recaller, 50, True, True) for recaller in recallers]
+    model = CandidateRankingModel(generators, LastNSplitter(1), reranker).fit(dataset)
+    users = log["user_id"].unique()[:20]
+    return latencies({"RecTools": (lambda user: model.recommend([user], dataset, 10, True), users)})
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from benchmarks import inputs
 from benchmarks.evaluation import scoring, tuning
 from benchmarks.models import als, neighbour_ratings, svd
 from benchmarks.peers import Implicit, Similaripy, mlxtend_itemsets
+from benchmarks.quality import learned
 from benchmarks.rules import conditions, rules
 from benchmarks.timing import Row, latencies, race
 
@@ -79,6 +80,7 @@ SUITES = {
     neighbour_ratings: ["ml-100k"],
     rules: ["demo-3000"],
     conditions: ["items-1m"],
+    learned: ["ml100k", "movielens"],
     scoring: ["users-100000", "users-1000000"],
     tuning: ["ml-1m"],
     start: ["ml-1m"],

@@ -33,7 +33,7 @@ BUILT_IN = {
     "seen": "shortlist.rules.seen:Seen",
     "attribute": "shortlist.rankers.attribute:Attribute",
     "freshness": "shortlist.rankers.freshness:Freshness",
-    "auto": "shortlist.rankers.learned.stage:Auto",
+    "auto": "shortlist.rankers.learned.auto:Auto",
     "learned": "shortlist.rankers.learned.stage:Learned",
     "weighted": "shortlist.rankers.weighted:Weighted",
     "boost": "shortlist.rules.boost:Boost",

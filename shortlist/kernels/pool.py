@@ -98,10 +98,8 @@ def rank_shares(offsets: Offsets, tiers: Bytes, signals: Scores) -> Scores:
                 rivals = np.sort(rivals[~np.isnan(rivals)])
                 for place in range(start, stop):
                     if not np.isnan(signals[signal, place]):
-                        beaten = (
-                            first_from(rivals, 0, len(rivals), np.nextafter(signals[signal, place], np.float32(np.inf)))
-                            - 1
-                        )
+                        above = np.nextafter(signals[signal, place], np.float32(np.inf))
+                        beaten = first_from(rivals, 0, len(rivals), above) - 1
                         shares[signal, place] = beaten / (len(rivals) - 1) if len(rivals) > 1 else 1
             start = stop
     return shares

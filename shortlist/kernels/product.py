@@ -238,7 +238,7 @@ def _collect(column: np.int32, totals: Scores, kept: Codes, values: Scores, coun
     total, totals[code(column)] = totals[code(column)], 0
     if total > 0:
         kept[count], values[count] = column, total
-    return count + (total > 0)
+    return count + 1 if total > 0 else count
 
 
 @inner

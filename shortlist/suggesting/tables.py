@@ -50,7 +50,7 @@ def interest_of(log: Bound) -> Iterator[tuple[str, Because]]:
             yield "weights", Because(weights, "guessed from the names")
     if "rating" not in log.roles:
         return
-    ratings, header = log.roles["rating"].scores(), log.roles["rating"].header
+    ratings = log.roles["rating"].scores()
     values, counts = np.unique(ratings[~np.isnan(ratings)], return_counts=True)
     blanks = len(ratings) - counts.sum()
     if len(values) > 3 and values[0] <= 0 < values[1] and (values[0] < 0 or counts[0] > 3 * counts[1]):
@@ -60,8 +60,8 @@ def interest_of(log: Bound) -> Iterator[tuple[str, Because]]:
         return
     good = values >= values[0] + 0.6 * (values[-1] - values[0])
     if 0.02 <= (low := counts[~good].sum() / len(ratings)) <= 0.7:
-        liked: dict[str, Any] = {header: {"gte": _short(values[good][0])}}
-        liked = {"any": [liked, {header: {"exists": False}}]} if blanks else liked
+        liked: dict[str, Any] = {"rating": {"gte": _short(values[good][0])}}
+        liked = {"any": [liked, {"rating": {"exists": False}}]} if blanks else liked
         yield "liked", Because(liked, f"{low:.0%} of the events have a lower rating, and count only as seen")
 
 

@@ -99,3 +99,27 @@ def test_social_counts_friends_even_for_a_user_with_no_events(tmp_path):
     assert raw_scores(log, {"type": "social", "path": path})(user="new") == {"a": 2, "b": 1, "c": 1}
     follows = raw_scores(log, {"type": "social", "path": path, "mutual": False})
     assert (follows(user="new"), follows(user="ann"), follows()) == ({"a": 1, "b": 1}, {}, {})
+
+
+def test_covisit_can_look_both_ways_and_hold_best_sellers_back():
+    options = {"type": "covisit", "window": 2, "decay": 0.5}
+    after, before = (raw_scores(log, options) for log in (LOG, LOG.assign(time=2 * START - LOG["time"])))
+    back, both = (
+        raw_scores(LOG, options | {"direction": way, "beta": beta}) for way, beta in (("before", 0), ("both", 1))
+    )
+    counts = LOG["item"].value_counts()
+    for item in counts.index:
+        assert back(item=item) == pytest.approx(before(item=item))
+        votes = Counter(after(item=item)) + Counter(before(item=item))
+        assert both(item=item) == pytest.approx({other: vote / counts[other] for other, vote in votes.items()})
+
+
+def test_repeat_can_count_and_forget():
+    log = log_of(ann="tea tea tea milk jam milk")
+    assert raw_scores(log.drop(columns="time"), {"type": "repeat", "by": "count"})(user="ann") == {
+        "tea": 3,
+        "milk": 2,
+        "jam": 1,
+    }
+    scores = raw_scores(log, {"type": "repeat", "by": "count", "half_life": "1d"})(user="ann")
+    assert scores == {"milk": 1 + 1 / 4, "jam": 1 / 2, "tea": 1 / 8 + 1 / 16 + 1 / 32}

@@ -1,6 +1,6 @@
 """The candidates of the lessons' requests, with their features and whether they were wanted."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -64,11 +64,6 @@ def gather(
 
 def count(examples: Iterable[Examples]) -> int:
     return sum(len(some.labels) for some in examples)
-
-
-def thinned(examples: Sequence[Examples], rows: int) -> list[Examples]:
-    """Every so many, to have about this many candidates."""
-    return list(examples[:: count(examples) // rows + 1])
 
 
 def _study(

@@ -1,4 +1,4 @@
-"""The rankers `learned` and `auto`."""
+"""A ranker that learns from the log."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from shortlist.data.options import Names
 from shortlist.errors import counted
 from shortlist.kernels.arrays import Scores, frozen
 from shortlist.kernels.forest import MAX_LEAVES
-from shortlist.rankers.learned.examples import Part, Ranking, count, gather, thinned
+from shortlist.rankers.learned.examples import Part, Ranking, gather
 from shortlist.rankers.learned.features import Facts, usable_attributes
 from shortlist.rankers.learned.lessons import course, usual_horizon
 from shortlist.rankers.learned.trees import Examples, Forest, grow
@@ -22,7 +22,6 @@ from shortlist.stages import Batch, Candidates, Count, Data, Duration, Problems,
 
 _FEWEST = 20
 """Requests with a wanted candidate, to learn anything from."""
-_TRIAL_ROWS = 300_000
 
 
 @dataclass(frozen=True)
@@ -77,19 +76,16 @@ class Learned(Weighing):
         attributes = usable_attributes(data) if self.attributes is None else self.attributes
         facts_of = partial(Facts.of, pace=horizon or span(data) / 50 or 1, attributes=attributes)
         parts = gather(course(data, horizon, self.requests), upstream, facts_of, self._rival(upstream))
-        examples, names = (
-            [some for part in parts for some in (part.training, part.validation)],
-            replace(upstream, replay=None),
-        )
-        if (answered := sum(len(some.sizes) for some in examples)) < _FEWEST:
-            return Learnt(
-                None, names, f"the blend serves, since {counted(answered, 'replayed request')} cannot teach trees"
-            )
-        wins, verdict = self._contest(parts, data.seed)
+        examples = [some for part in parts for some in (part.training, part.validation)]
+        answered, names = sum(len(some.sizes) for some in examples), replace(upstream, replay=None)
+        lessons = counted(answered, "replayed request")
+        if answered < _FEWEST:
+            return Learnt(None, names, f"the blend serves, because {lessons} cannot teach trees")
+        wins, evidence = self._contest(parts, data.seed)
         if not wins:
-            return Learnt(None, names, verdict)
-        verdict += f"{self.trees:,} trees learnt from {counted(answered, 'replayed request')}"
-        return Learnt(Trees(facts_of(data), self._grow(examples, data.seed)), names, verdict)
+            return Learnt(None, names, "; ".join(["the blend serves", *evidence]))
+        trees = Trees(facts_of(data), self._grow(examples, data.seed))
+        return Learnt(trees, names, "; ".join([f"trees serve, learnt from {lessons}", *evidence]))
 
     def describe(self, state: Learnt) -> str:
         return state.verdict
@@ -125,36 +121,13 @@ class Learned(Weighing):
         return Forest.of(grow(examples, seed, options))
 
     def _rival(self, upstream: Upstream) -> Ranking | None:
+        """What trees have to beat."""
         return None
 
-    def _contest(self, parts: list[Part], seed: int) -> tuple[bool, str]:
-        return True, ""
-
-
-class Auto(Learned):
-    """`learned` or the blend of `weights`, whichever has the better NDCG at 10 for a fifth of the users."""
-
-    serving_options = Weighing.serving_options
-
-    def _rival(self, upstream: Upstream) -> Ranking:
-        return partial(self._blended, upstream)
-
-    def _contest(self, parts: list[Part], seed: int) -> tuple[bool, str]:
-        """The trees of the contest learn from a sample, and so if anything are worse than those that will serve."""
-        training, exams = thinned([part.training for part in parts], _TRIAL_ROWS), [part.exam for part in parts]
-        if not count(training) or not count(exams):
-            return False, "the blend serves, since there are too few users to compare it with trees"
-        forest, requests = self._grow(training, seed), sum(part.examined for part in parts)
-        learnt = sum(exam.ndcg(forest.scores(np.ascontiguousarray(exam.table.T))) for exam in exams) / requests
-        blended = sum(exam.ndcg(exam.rival) for exam in exams) / requests
-        figures = (
-            f"on {counted(requests, 'validation request')}, NDCG is {learnt:.4f} learned and {blended:.4f} blended"
-        )
-        return (
-            learnt > blended,
-            f"{figures}, so {'the learned ranker serves: ' if learnt > blended else 'the blend serves'}",
-        )
+    def _contest(self, parts: list[Part], seed: int) -> tuple[bool, list[str]]:
+        """Whether they do, and the evidence."""
+        return True, []
 
 
 def _logistic(sums: Any) -> Any:
-    return 0.5 + 0.5 * np.tanh(0.5 * sums)
+    return 1 / (1 + np.exp(np.minimum(-sums, 80)))
