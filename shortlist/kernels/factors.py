@@ -46,12 +46,16 @@ def top_dots(vectors: Scores, tiles: Scores, biases: Scores, gate: GateArrays, l
 
 
 @inner
+def _four(own: Scores, other: Scores, at: int) -> np.float32:
+    b, c, d = at + unsigned(1), at + unsigned(2), at + unsigned(3)
+    return np.float32((own[at] * other[at] + own[b] * other[b]) + (own[c] * other[c] + own[d] * other[d]))
+
+
+@inner
 def _dot(own: Scores, other: Scores) -> np.float32:
     total = np.float32(0)
-    for at in range(0, len(own), LANES):
-        a, b, c, d, e, f, g, h = own[at : at + LANES]
-        s, t, u, v, w, x, y, z = other[at : at + LANES]
-        total += ((a * s + b * t) + (c * u + d * v)) + ((e * w + f * x) + (g * y + h * z))
+    for at in range(unsigned(0), unsigned(len(own)), unsigned(LANES)):
+        total += _four(own, other, at) + _four(own, other, at + unsigned(4))
     return total
 
 

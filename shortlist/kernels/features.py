@@ -3,8 +3,7 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Codes, Doubles, Lists, Matrix, Offsets, Scores, Scratch
-from shortlist.kernels.grouping import first_from
-from shortlist.kernels.jit import code, kernel, unsigned
+from shortlist.kernels.jit import code, inner, kernel, unsigned
 
 History = tuple[Offsets, Codes, Doubles, Scores, Scores]
 """Offsets, items, times, ratings and weights."""
@@ -36,6 +35,17 @@ def departures(profiles: Matrix, lists: Lists, facts: Scores, count: int) -> Sco
     return table
 
 
+@inner
+def _first_from(values: Codes, start: int, stop: int, bound: int) -> int:
+    """The first position in a sorted stretch whose value is at least `bound`. No step branches."""
+    size = stop - start
+    while size > 1:
+        half = size >> 1
+        start += half if values[unsigned(start + half - 1)] < bound else 0
+        size -= half
+    return start + (size > 0 and values[unsigned(start)] < bound)
+
+
 @kernel
 def demand_around(lists: Lists, moments: Lists, centres: Offsets, widths: Offsets, last: int) -> Scores:
     """A candidate's `moments` in each window: per million of all, and as a share of its own.
@@ -50,7 +60,7 @@ def demand_around(lists: Lists, moments: Lists, centres: Offsets, widths: Offset
             own = stop - start + 1
             for window, width in enumerate(widths):
                 low = min(max(centres[row] - width // 2, 0), last + 1 - width)
-                start, stop = first_from(when, start, stop, low), first_from(when, start, stop, low + width)
+                start, stop = _first_from(when, start, stop, low), _first_from(when, start, stop, low + width)
                 table[2 * window, place], table[2 * window + 1, place] = (
                     (stop - start) * 1e6 / len(when),
                     (stop - start) / own,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from shortlist.kernels.arrays import Codes, Doubles, Flags, Lists, Matrix, Offsets, Scratch
 from shortlist.kernels.hashing import mixed
-from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned, whole
+from shortlist.kernels.jit import allocating, code, kernel, unsigned, whole
 
 
 @allocating
@@ -151,14 +151,3 @@ def among(lists: Lists, others: Lists, scratch: Scratch) -> Flags:
         for position in range(unsigned(bounds[row]), unsigned(bounds[row + 1])):
             marks[code(wanted[position])] = False
     return found
-
-
-@inner
-def first_from(values: Any, start: int, stop: int, bound: float) -> int:
-    """The first position in a sorted stretch whose value is at least `bound`. No step branches."""
-    size = stop - start
-    while size > 1:
-        half = size >> 1
-        start += half if values[unsigned(start + half - 1)] < bound else 0
-        size -= half
-    return start + (size > 0 and values[unsigned(start)] < bound)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from shortlist.kernels.arrays import Bytes, Codes, Matrix, Offsets, Scores, Scratch
-from shortlist.kernels.grouping import first_from
-from shortlist.kernels.jit import code, inner, kernel, unsigned
+from shortlist.kernels.jit import allocating, code, inner, kernel, unsigned
+from shortlist.kernels.select import item_of, sort_key
 
 MAIN, FALLBACK, NOMINATED = range(3)
 """A candidate's tier. Fallbacks fill what is left, and a nominee is shown only where a pin or a floor needs it."""
@@ -85,22 +85,41 @@ def blend(offsets: Offsets, tiers: Bytes, signals: Scores, weights: Scores, minm
     return scores
 
 
+@allocating
+def _merge_sorted(keys: Offsets, spare: Offsets, count: int) -> Offsets:
+    """One of the two arrays, with the first `count` keys in order. Unlike numba's sort, it does not branch on them."""
+    width = 1
+    while width < count:
+        for start in range(0, count, 2 * width):
+            left, right, stop = start, min(start + width, count), min(start + 2 * width, count)
+            middle = right
+            for place in range(unsigned(start), unsigned(stop)):
+                one, other = keys[unsigned(left)], keys[unsigned(right)]
+                from_left = (left < middle) & ((right == stop) | (one < other))
+                spare[place] = one if from_left else other
+                left, right = left + from_left, right + (not from_left)
+        keys, spare, width = spare, keys, 2 * width
+    return keys
+
+
 @kernel
 def rank_shares(offsets: Offsets, tiers: Bytes, signals: Scores) -> Scores:
     """Replace each value by the share of the row's other values that it equals or beats, tier by tier."""
-    shares = signals.copy()
+    shares, (keys, spare) = signals.copy(), np.empty((2, signals.shape[1] + 1), np.int64)
     for row in range(len(offsets) - 1):
         start = offsets[row]
         while start < offsets[row + 1]:
             stop = _tier_end(tiers, start, offsets[row + 1])
             for signal in range(len(signals)):
-                rivals = signals[signal, offsets[row] : stop]
-                rivals = np.sort(rivals[~np.isnan(rivals)])
-                for place in range(start, stop):
-                    if not np.isnan(signals[signal, place]):
-                        above = np.nextafter(signals[signal, place], np.float32(np.inf))
-                        beaten = first_from(rivals, 0, len(rivals), above) - 1
-                        shares[signal, place] = beaten / (len(rivals) - 1) if len(rivals) > 1 else 1
+                count, beaten = 0, 0
+                for place in range(offsets[row], stop):
+                    keys[count] = sort_key(signals[signal, place], np.int32(place))
+                    count += not np.isnan(signals[signal, place])
+                rivals = _merge_sorted(keys, spare, count)
+                for at in range(count - 1, -1, -1):
+                    beaten = beaten if at < count - 1 and rivals[at] >> 31 == rivals[at + 1] >> 31 else at
+                    if item_of(rivals[at]) >= start:
+                        shares[signal, item_of(rivals[at])] = beaten / (count - 1) if count > 1 else 1
             start = stop
     return shares
 

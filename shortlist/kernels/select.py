@@ -17,6 +17,11 @@ def sort_key(score: np.float32, item: np.int32) -> int:
 
 
 @inner
+def item_of(key: np.int64) -> int:
+    return int(_LOW - (key & _LOW))
+
+
+@inner
 def _score_of(key: np.int64) -> np.float32:
     bits = key >> 31
     return np.int32(bits ^ ((bits >> 31) & _LOW)).view(np.float32)
@@ -132,7 +137,7 @@ def keep_best(
         _partition(keys, count, limit)
     start = unsigned(offsets[row])
     for index in range(unsigned(min(count, limit))):
-        kept_items[start + index] = _LOW - (keys[index] & _LOW)
+        kept_items[start + index] = item_of(keys[index])
         kept_scores[start + index] = _score_of(keys[index])
     offsets[row + 1] = offsets[row] + min(count, limit)
 
@@ -199,4 +204,4 @@ def sort_rows(matrix: Matrix) -> None:
             keys[index] = -sort_key(scores[start + index], items[start + index])
         keys.sort()
         for index, key in enumerate(keys):
-            items[start + index], scores[start + index] = _LOW - (-key & _LOW), _score_of(-key)
+            items[start + index], scores[start + index] = item_of(-key), _score_of(-key)

@@ -42,7 +42,7 @@ def test_shares_add_up_and_for_stumps_are_shapley_values(booster):
     shares = np.array(list(forest.shares(table.T.copy())))
     assert forest.base + shares.sum(axis=0) == pytest.approx(booster.predict(table), abs=1e-5)
     if booster.params["num_leaves"] == 2:
-        assert shares.T == pytest.approx(booster.predict(table, pred_contrib=True)[:, :-1], abs=1e-5)
+        assert shares == pytest.approx(booster.predict(table, pred_contrib=True)[:, :-1].T, abs=1e-5)
 
 
 def test_trees_with_no_split_score_all_alike():
