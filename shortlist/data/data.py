@@ -27,12 +27,14 @@ class Baskets(Rows):
     times: Doubles
     """Of its last line, or 0."""
 
-    def known_to(self, events: Events, seeds: Events, width: int) -> "Baskets":
-        """What these histories, which end earlier or lack some items, still have of them."""
-        latest = np.append(0, np.nan_to_num(events.filled("times")))[events.offsets[1:]]
-        pairs = self.owners[self.row_of].astype(np.int64) * width + self.items
-        keep = np.isin(pairs, seeds.row_of.astype(np.int64) * width + seeds.items)
-        kept = self.keeping(keep & (self.times <= latest[self.owners]).repeat(self.lengths))
+    def without(self, hidden: Events, width: int) -> "Baskets":
+        """Each owner's end before their first hidden event or, with no times, lack the hidden items."""
+        if hidden.times is None:
+            pairs = self.owners[self.row_of].astype(np.int64) * width + self.items
+            kept = self.keeping(~np.isin(pairs, hidden.row_of.astype(np.int64) * width + hidden.items))
+        else:
+            ends = np.where(hidden.lengths > 0, np.append(hidden.times, 0)[hidden.offsets[:-1]], np.inf)
+            kept = self.keeping((self.times < ends[self.owners]).repeat(self.lengths))
         return Baskets(frozen(kept.offsets), frozen(kept.items), self.owners, self.times)
 
 
@@ -134,7 +136,7 @@ class Data:
         seeds = events if self.seeds is self.events else events.liked(width).frozen()
         if until is not None and "added" in self.item_attributes.columns:
             catalogue = frozen(catalogue & ~(self.item_attributes.numbers("added") > until))
-        baskets, newest = self.baskets and self.baskets.known_to(events, seeds, width), until or self.newest
+        baskets, newest = self.baskets and self.baskets.without(self.events.where(~keep), width), until or self.newest
         return replace(self, events=events, seeds=seeds, baskets=baskets, catalogue=catalogue, newest=newest)
 
     def reseeded(self, seed: int) -> "Data":

@@ -17,7 +17,7 @@ from shortlist.engine.document import Document
 from shortlist.engine.model import Model
 from shortlist.engine.replaying import before_ranking, replay
 from shortlist.engine.sources import Origin, names_other_files, parse_data
-from shortlist.engine.state import encode, freeze
+from shortlist.engine.state import encode, freeze, state_type
 from shortlist.engine.steps import Config, Scene, Step
 from shortlist.engine.switches import switch_problems
 from shortlist.engine.validation import report_problems
@@ -39,18 +39,23 @@ def fit_model(
 
 
 def fit_stages(config: Config, data: Data, origin: Origin, earlier: Model | None = None, reread: bool = False) -> Model:
-    known = {}
+    known, stale = dict[Any, Any](), dict[Any, Any]()
     if earlier and data.events is earlier.data.events:
-        known = {
-            _key(step, scene, earlier.config): earlier.states[step.address]
-            for step, scene in earlier.config.steps()
-            if not (reread and getattr(step.stage, "path", None))
-        }
-    states, review = {}, []
+        for step, scene in earlier.config.steps():
+            kept = stale if reread and getattr(step.stage, "path", None) else known
+            kept[_key(step, scene, earlier.config)] = earlier.states[step.address]
+    states, review, changed = {}, [], set[Step[Any]]()
     for step, scene in config.steps():
-        if (key := _key(step, scene, config)) not in known:
+        learns_anew = isinstance(step.stage, Ranker) and step.stage.learns and changed & {*scene.before_ranking}
+        if (key := _key(step, scene, config)) not in known or learns_anew:
             refit = partial(fit_stages, before_ranking(config, scene), origin=origin)
             known[key] = fit_step(step, replace(scene.upstream, replay=partial(replay, refit)), data)
+            if (
+                key in stale
+                and step in scene.before_ranking
+                and len({_summary(both[key], state_type(step.stage)) for both in (stale, known)}) > 1
+            ):
+                changed.add(step)
         states[step.address] = known[key]
         review += review_step(step, scene, known[key], data)
     return Model(config, data, states, origin, review)
@@ -72,7 +77,7 @@ def prepare(document: Document, tables: Mapping[str, Any], earlier: Model | None
         from shortlist.data.loading import load_data  # serving needs none of the readers
 
         data = load_data(sources, document.base, config.seed)
-        data = earlier.data if earlier and _summary(data) == _summary(earlier.data) else data
+        data = earlier.data if earlier and _essence(data) == _essence(earlier.data) else data
     else:
         assert earlier is not None
         data = earlier.data if config.seed == earlier.data.seed else earlier.data.reseeded(config.seed)
@@ -112,17 +117,21 @@ def _key(step: Step[Any], scene: Scene, config: Config) -> tuple[type, str]:
     if isinstance(step.stage, Ranker):
         causes.append(repr(scene.upstream))
     if isinstance(step.stage, Ranker) and step.stage.learns:
-        before = (*scene.recall, *scene.signals, *scene.lasting_filters)
-        causes += [config.depth, *(other.stage.model_dump(mode="json") for other in before)]
+        before = [other.stage.model_dump(mode="json") for other in scene.before_ranking]
+        switched = any(other.stage.when for other in scene.before_ranking)
+        causes += [config.depth, before, switched and config.content["defaults"]]
     return type(step.stage), json.dumps(causes)
 
 
-def _summary(data: Data) -> Any:
+def _essence(data: Data) -> str:
     """Equal for equal data, wherever it was read from."""
+    return _summary(replace(data, report=[], files=[]), Data)
 
+
+def _summary(state: Any, hint: Any) -> str:
     def checksum(array: Any) -> str:
         if isinstance(array, np.ndarray):
             return f"{array.dtype} {zlib.crc32(np.ascontiguousarray(array).data)}"
         return f"{array.type} {zlib.crc32(repr(array.to_pylist()).encode())}"
 
-    return encode(replace(data, report=[], files=[]), Data, checksum)
+    return json.dumps(encode(state, hint, checksum))

@@ -43,6 +43,7 @@ class Pipeline:
             for step in (*scene.recall, *scene.signals)
             if isinstance(step.stage, Relating)
         }
+        self._off = [step.address for step in scene.before_ranking if step in off]
         self._ranker = runner(scene.rank)
         self._rules = [(step, *runner(step)) for step in scene.mix if step not in off]
 
@@ -115,7 +116,7 @@ class Pipeline:
         for row, stage, state in self._scorers:
             values[row] = stage.score(state, batch, candidates)
         ranker, state = self._ranker
-        scores: Scores = ranker.rank(state, batch, candidates, Signals(names, values, self._likenesses))
+        scores: Scores = ranker.rank(state, batch, candidates, Signals(names, values, self._likenesses, self._off))
         return scores
 
 

@@ -13,7 +13,7 @@ from shortlist.engine.model import Model
 from shortlist.engine.recorder import Recorder
 from shortlist.engine.request import Request
 from shortlist.engine.steps import Config, Scene
-from shortlist.kernels.arrays import Codes
+from shortlist.kernels.arrays import Codes, Doubles
 from shortlist.rankers.weighted import Weighted
 from shortlist.stages import Data, Events
 
@@ -25,12 +25,19 @@ def before_ranking(config: Config, scene: Scene) -> Config:
 
 
 def replay(
-    fit: Callable[[Data], Model], data: Data, users: Codes, sessions: Events | None, study: Callable[..., Any]
+    fit: Callable[[Data], Model],
+    data: Data,
+    users: Codes,
+    sessions: Events | None,
+    study: Callable[..., Any],
+    times: Doubles | None = None,
 ) -> list[Any]:
     """See `Upstream.replay`."""
     model = fit(data)
     plain = Request(model.config, data, n=1)
     plain.now = data.newest or plain.now
+    # Requests at different times run one by one, so only a filter that looks at the clock gets them.
+    timed = any(getattr(step.stage, "within", None) for step in model.config.scenes[None].filter)
 
     def run(block: range) -> list[Any]:
         requests, own, outcomes = [plain] * len(block), users[block.start : block.stop], []
@@ -39,6 +46,7 @@ def replay(
             for row, request in zip(block, requests, strict=True):
                 session = sessions.take(np.array([row], np.int32))
                 request.session = session if len(session.items) else None
+                request.now = float(times[row]) if timed and times is not None else plain.now
         for group in groups(model, requests, own, data.users.ids(own)):
             recorder = Recorder()
             recorder.watch(group.board, group.off, group.batch).run(group.batch, group.requests)

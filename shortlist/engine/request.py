@@ -81,9 +81,10 @@ class Request:
         return np.array([code for code in dict.fromkeys(self._codes(argument, ids).tolist()) if code >= 0], np.int32)
 
     def _session(self, history: list[Any]) -> Events | None:
-        """An event that gives no time is happening now."""
+        """Events that give no time are happening now, a millisecond apart."""
         size, ids, interest = len(history), list(history), self.data.interest
-        times, ratings, weights = np.full(size, self.now), np.full(size, np.nan, np.float32), np.ones(size, np.float32)
+        times = self.now + np.arange(1 - size, 1) / 1000
+        ratings, weights = np.full(size, np.nan, np.float32), np.ones(size, np.float32)
         kinds, liked = np.full(size, -1, np.int32), np.ones(size, np.bool_)
         described = [(index, event) for index, event in enumerate(history) if isinstance(event, dict)]
         for index, event in described:

@@ -15,7 +15,7 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,7 @@ from shortlist.engine.config import parse_config
 from shortlist.engine.document import Document
 from shortlist.engine.model import Model
 from shortlist.engine.sources import Origin
-from shortlist.engine.state import decode, encode
+from shortlist.engine.state import decode, encode, state_type
 from shortlist.errors import ShortlistError
 
 FORMAT_VERSION = 1
@@ -87,7 +87,7 @@ def _write_arrays(model: Model, arrays: Path) -> dict[str, Any]:
     data, states = encode(model.data, Data, store), {}
     for step, _ in model.config.steps():
         try:
-            states[step.address] = encode(model.states[step.address], _state_type(step.stage), store)
+            states[step.address] = encode(model.states[step.address], state_type(step.stage), store)
         except ShortlistError as error:
             raise ShortlistError(f"{step.address} cannot be saved: {error}") from None
     heading = {"format": _FORMAT, "version": FORMAT_VERSION, "arrays": arrays.name}
@@ -111,14 +111,10 @@ def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str]) -
     states = {}
     for step, _ in config.steps():
         try:
-            states[step.address] = decode(manifest["states"][step.address], _state_type(step.stage), fetch)
+            states[step.address] = decode(manifest["states"][step.address], state_type(step.stage), fetch)
         except ShortlistError as error:
             raise error.at(step.address) from None
     return Model(config, data, states, Origin(**manifest["origin"]), manifest["review"])
-
-
-def _state_type(stage: Any) -> Any:
-    return get_type_hints(stage.fit).get("return")
 
 
 def _peek(folder: Path) -> dict[str, Any]:

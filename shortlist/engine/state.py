@@ -29,6 +29,10 @@ def freeze(state: Any) -> Any:
     return state
 
 
+def state_type(stage: Any) -> Any:
+    return get_type_hints(stage.fit).get("return")
+
+
 def encode(state: Any, hint: Any, store: Callable[[Any], str]) -> Any:
     """The state as JSON. `store` keeps an array, and returns the name to find it by."""
     if isinstance(state, np.generic):

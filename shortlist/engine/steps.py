@@ -40,6 +40,11 @@ class Scene:
         return [step for step in self.filter if step.stage.is_lasting]
 
     @property
+    def before_ranking(self) -> list[Step[Any]]:
+        """The steps that a ranker learns behind."""
+        return [*self.lasting_filters, *self.recall, *self.signals]
+
+    @property
     def upstream(self) -> Upstream:
         names = [step.name for step in (*self.recall, *self.signals)]
         return Upstream(names, [step.name for step in self.recall if step.stage.fallback])

@@ -118,6 +118,8 @@ class Signals:
     """Signals × candidates, NaN where a signal has nothing for a candidate."""
     likenesses: Mapping[str, Callable[[Ragged, Candidates], Scores]] = field(default_factory=dict)
     """The `likeness` of each stage that has one."""
+    off: Sequence[str] = ()
+    """The addresses of the recallers, signals and lasting filters whose `when` does not hold."""
 
     def __getitem__(self, name: str) -> Scores:
         return self.values[self.names.index(name), :]

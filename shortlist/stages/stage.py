@@ -104,7 +104,7 @@ class Upstream:
     """The names of the recallers and of `rank.signals`, in the order in which the ranker will get them."""
     fallbacks: Sequence[str]
     replay: Any = field(default=None, repr=False)
-    """replay(data, users, sessions, study) fits those stages on other data, and runs a request for each user.
+    """replay(data, users, sessions, study, times) fits those stages on other data, and runs each user's request.
 
     It returns a list of what `study(rows, batch, candidates, signals)` gave for each batch, on any thread.
     """

@@ -1,12 +1,13 @@
 """The stages that suit some data."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
 from shortlist.data.data import Data
-from shortlist.data.habits import repeat_share, strongest_kinds
+from shortlist.data.habits import repeat_share
 from shortlist.data.times import DAY
 from shortlist.rankers.learned.features import usable_attributes
 from shortlist.rankers.learned.lessons import OFTEN, usual_horizon
@@ -26,7 +27,7 @@ def stages_for(data: Data, steady: Collection[str], repeats: bool | None, fast: 
     again = share >= OFTEN if repeats is None else repeats
     horizon, attributes = (
         usual_horizon(data, again),
-        [name for name in usable_attributes(data) if name in (*steady, "added")],
+        [name for name in usable_attributes(data) if name in (*steady, "added") and not _is_id(data, name)],
     )
     choices = [*(_own_items(data, horizon, share) if again else ()), *_related(data, attributes, again, horizon)]
     recall = [Because(stage, reason) for stage, _, reason in choices]
@@ -36,27 +37,36 @@ def stages_for(data: Data, steady: Collection[str], repeats: bool | None, fast: 
         "type": Because("weighted", "`auto` is slower to fit, and usually better"),
         "weights": weights,
     }
-    if not fast:
+    if not fast and len(data.users):
         rank = {"type": Because("auto", "learns to rank, unless the blend validates better")}
         if horizon:
             rank["horizon"] = Because(_days(horizon), "it learns what users have within this time")
         elif data.events.times is not None:
             rank["horizon"] = Because("next", "it learns each user's next item")
-        rank |= {"attributes": attributes} if data.item_attributes.columns else {}
+        rank |= (
+            {"attributes": Because(attributes, "remove any that came from the events")}
+            if data.item_attributes.columns
+            else {}
+        )
         rank["weights"] = Because(weights, "the blend")
-    return {"recall": recall, **({} if again else {"filter": [_seen(data, share, repeats)]}), "rank": rank}
+    filters = list(_filters(data, share, again, repeats))
+    return {"recall": recall, **({"filter": filters} if filters else {}), "rank": rank}
 
 
 def _own_items(data: Data, horizon: float | None, share: float) -> Iterator[Choice]:
     ageing = {"half_life": _days(6 * horizon)} if horizon else {}
     stage = {"type": "repeat", "by": "count", **ageing, "when": _NOT_ON_PAGES}
-    yield stage, 5, f"{share:.0%} are repeats, so there is no `seen`"
+    yield stage, 5, f"{share:.0%} are repeats, so they may come back"
 
 
 def _related(data: Data, attributes: list[str], again: bool, horizon: float | None) -> Iterator[Choice]:
     timed, few = data.events.times is not None, {"limit": 30}
     if timed and not horizon:
-        yield {"type": "covisit", "name": "next", "history": 30, "limit": 70}, 1, "what follows the latest items"
+        yield (
+            {"type": "covisit", "name": "next", "history": 30, "limit": 70, "when": _NOT_ON_PAGES},
+            1,
+            "what follows the latest items",
+        )
     if timed:
         near = {"type": "covisit", "name": "near", "direction": "both", "beta": 0.2, "neighbors": 200}
         yield near | {"history": 30, "limit": 20 if again else 50}, 0.5 if again else 1, "what goes with them"
@@ -70,7 +80,7 @@ def _related(data: Data, attributes: list[str], again: bool, horizon: float | No
     fields = [name for name in table.columns if name in ("title", *attributes) and table.kind(name) in ("text", "list")]
     if fields and not again:
         latest = {"history": 3} if timed else {}
-        yield {"type": "content", "fields": fields, **latest, "limit": 20}, 0.2, "alike in words, also if new"
+        yield {"type": "content", "fields": fields, **latest, "limit": 20}, 0.5, "alike in words, also if new"
     if horizon:
         trending = {
             "type": "popular",
@@ -84,14 +94,21 @@ def _related(data: Data, attributes: list[str], again: bool, horizon: float | No
         yield {"type": "new_items", "limit": 10, "when": _NOT_ON_PAGES}, 0.05, "the latest arrivals"
 
 
-def _seen(data: Data, share: float, repeats: bool | None) -> Because:
-    strongest, strengths = strongest_kinds(data), data.interest.strengths[:-1]
-    if repeats is None and ((strengths > 0) & (strengths < strengths.max())).any():
-        kinds = data.interest.kinds.ids(np.union1d(strongest, np.flatnonzero(strengths < 0)).astype(np.int32))
-        return Because(
-            {"type": "seen", "events": kinds}, f"{share:.0%} are repeats; what was only looked at may return"
-        )
-    return Because({"type": "seen"}, f"{share:.0%} of the events are repeats")
+def _filters(data: Data, share: float, again: bool, repeats: bool | None) -> Iterator[Because]:
+    """What was returned or turned down never comes back. What was only shown may, and so may what was looked at."""
+    strengths, kinds = data.interest.strengths[:-1], data.interest.kinds
+    counts, reason = strengths < 0, "these kinds of event say no"
+    if not again:
+        counts |= (strengths > 0) & ((strengths == strengths.max()) | (repeats is not None))
+        reason = f"{share:.0%} of the events are repeats"
+    if not again and counts.sum() == len(kinds) - 1:  # all but impressions
+        yield Because({"type": "seen"}, reason)
+    elif counts.any():
+        yield Because({"type": "seen", "events": kinds.ids(np.flatnonzero(counts).astype(np.int32))}, reason)
+
+
+def _is_id(data: Data, name: str) -> bool:
+    return data.item_attributes.kind(name) == "number" and bool(re.search(r"(\b|_)(?i:id)$|[a-z]I[dD]$", name))
 
 
 def _days(seconds: float) -> str:

@@ -43,17 +43,22 @@ def draft(
     given = {
         name: _as_options(table) for name, table in {"events": events, "items": items}.items() if table is not None
     }
+    for address in (address for address in overrides or () if not address.startswith("data.")):
+        raise ShortlistError(f"{address}: only options of `data` can be set here; change the rest in the pipeline")
     section = Document.read({"data": given}, overrides).content["data"]
     _validated(section)
     columns, title = columns_of(section["events"])
     section["events"] |= columns
-    if title and "items" not in section:
+    if borrowed := title and "items" not in section:
         reading = {key: value for key, value in section["events"].items() if key in Source.model_fields}
         roles = {role: header for role, header in plain(section["events"]).get("columns", {}).items() if role == "item"}
         section["items"] = reading | {
             "columns": Because(roles | {"title": title, "added": None}, "the events have titles")
         }
     tables = _opened(section)
+    if borrowed and "user" in tables["events"].roles and (user := tables["events"].roles["user"]).text().null_count:
+        section["items"]["where"] = Because({user.header: {"exists": True}}, "other rows may be stock corrections")
+        tables = _opened(section)
     guesses = [("events", *guess) for guess in interest_of(tables["events"])]
     guesses += [("items", *guess) for guess in (catalogue_of(tables["items"]) if "items" in tables else ())]
     for name, option, value in guesses:

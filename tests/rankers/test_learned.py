@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -175,3 +177,62 @@ def test_too_little_data_gets_the_blend(kind, log):
     engine = fit(log, "item_cf", "popular", rank={"type": kind})
     assert "the blend serves" in engine.report[-1]
     assert engine.recommend(log["user"][0]).items == fit(log, "item_cf", "popular").recommend(log["user"][0]).items
+
+
+def test_a_session_of_plain_ids_has_an_order(engine):
+    timed = [{"item": item, "time": START + second} for second, item in enumerate([120, 140, 101])]
+    plain, expected = (
+        features(engine, history=history)[0].filter(regex="last$|recent$") for history in ([120, 140, 101], timed)
+    )
+    pd.testing.assert_frame_equal(plain, expected)
+
+
+def test_auto_is_not_fooled_by_trees_that_memorise_a_period():
+    random, weeks = np.random.default_rng(0), []
+    for week in range(15):
+        demand = np.arange(1, 61) ** -0.5 * random.lognormal(0, 1, 60)
+        items = random.choice(60, 3000, p=demand / demand.sum())
+        weeks.append(pd.DataFrame({"user": np.arange(3000) % 1000, "item": items, "time": START + week * 7 * DAY}))
+    verdict = fit(pd.concat(weeks), rank={"type": "auto", "horizon": "7d", "trees": 60}).report[-1]
+    learnt, blended = map(float, re.findall(r"0\.\d{4}", verdict))
+    assert learnt < 1.3 * blended
+
+
+def test_a_stage_that_was_off_in_training_brings_the_blend():
+    recall = [{"type": "item_cf", "when": {"context.device": "web"}}, {"type": "popular"}]
+    learned, blend = (shortlist.fit(config | {"recall": recall}, events=EVENTS) for config in (SHOP, BLEND))
+    assert (
+        learned.recommend(1, context={"device": "web"}).scores == blend.recommend(1, context={"device": "web"}).scores
+    )
+    assert learned.recommend(1).scores != blend.recommend(1).scores
+
+
+def test_a_bot_is_not_most_of_the_lessons():
+    bot = pd.DataFrame({"user": -1, "item": np.arange(9000) % 40, "time": np.arange(9000)})
+    lessons = course(fit(pd.concat([walks(300), bot]))._model.data, None, 30_000)
+    assert sum(len(lesson.users) for lesson in lessons) == 300 * 2 + 100
+
+
+def test_seen_within_goes_by_the_time_of_each_replayed_request():
+    rows = [(user, user % 9, START + user * DAY + 60 * step) for user in range(100) for step in range(4)]
+    engine = fit(
+        pd.DataFrame(rows, columns=["user", "item", "time"]),
+        filter=[{"type": "seen", "within": "1h"}],
+        rank={"type": "learned"},
+    )
+    assert "because 0 replayed requests" in engine.report[-1]
+
+
+def test_it_learns_again_only_if_a_recallers_file_has_changed(tmp_path):
+    def write(seed):
+        pd.DataFrame(np.random.default_rng(seed).normal(size=(240, 4))).assign(item=ITEMS["item"]).to_csv(
+            path, index=False
+        )
+
+    path = tmp_path / "vectors.csv"
+    config = {"recall": [{"type": "embedding", "path": path}], "rank": {"type": "learned", "trees": 10}}
+    write(0)
+    engine = shortlist.fit(config, events=EVENTS)
+    assert engine.reconfigure(config)._model.states["rank"] is engine._model.states["rank"]
+    write(1)
+    assert engine.reconfigure(config).recommend(1).scores == shortlist.fit(config, events=EVENTS).recommend(1).scores

@@ -70,8 +70,8 @@ def test_only_what_describes_an_item_is_used():
 def test_what_it_suggests_checks_and_fits(log, fast):
     config = shortlist.suggest(log, ITEMS if log is SHOP else None, fast=fast)
     assert shortlist.check(config) == []
-    assert config["rank"]["type"] == ("weighted" if fast else "auto")
-    engine = shortlist.fit(config, overrides={} if fast else {"rank.trees": 5})
+    assert config["rank"]["type"] == ("weighted" if fast or "user" not in log else "auto")
+    engine = shortlist.fit(config, overrides={"rank.trees": 5} if config["rank"]["type"] == "auto" else {})
     assert engine.recommend(history=engine.items[:1]).items
 
 
@@ -88,3 +88,45 @@ def test_it_beats_the_best_classic_model_on_a_public_task(quality_tasks):
     train, test, items, repeats = quality_tasks.TASKS["ml100k"]()
     engine = shortlist.fit(shortlist.suggest(train, items, repeats), overrides={"rank.requests": 5000})
     assert quality_tasks.ndcg(engine.recommend_batch().groupby("user")["item"].agg(list).to_dict(), test) > 1.5 * 0.0765
+
+
+def test_kinds_are_told_by_whole_words():
+    weights = {
+        "returning_visit": 1,
+        "view_order_history": 1,
+        "unknown": 1,
+        "addtocart": 2,
+        "OrderPlaced": 5,
+        "unliked": 0,
+    }
+    assert events_of(ONCE, event=np.resize(list(weights), len(ONCE))) == {"weights": weights}
+
+
+@pytest.mark.parametrize("log", [ONCE, AGAIN])
+def test_what_was_turned_down_stays_away_and_what_was_shown_is_no_interest(log):
+    log = log.assign(
+        type=np.resize(["play", "play", "Impression", "play", "not_interested", "play", "thumbs_down"], len(log))
+    )
+    config = shortlist.suggest(log, fast=True)
+    assert config["data"]["events"]["weights"] == {"play": 1, "Impression": 0, "not_interested": -1, "thumbs_down": -1}
+    kinds = set(shortlist.fit(config).recommend_batch().merge(log)["type"])
+    assert kinds.isdisjoint({"not_interested", "thumbs_down"})
+    assert "Impression" in kinds
+
+
+def test_columns_with_unusual_headers_are_guessed_or_named(caplog):
+    log = ONCE.drop(columns="time").assign(
+        played_at=pd.to_datetime(ONCE["time"], unit="s").astype(str), plays=2, os="x"
+    )
+    assert events_of(log) == {"columns": {"time": "played_at", "weight": "plays"}}
+    assert "no use was found for 'os'" in caplog.text
+
+
+def test_blank_ids_and_columns_spoil_no_attribute():
+    items = pd.concat([ITEMS, ITEMS.assign(item=None)])[["item", "brand"]].assign(note=None, shopId=range(480))
+    assert shortlist.suggest(EVENTS, items)["rank"]["attributes"] == ["brand"]
+
+
+def test_only_tables_can_be_overridden():
+    with pytest.raises(shortlist.ShortlistError, match="only options of `data`"):
+        shortlist.suggest(ONCE, overrides={"seed": 1})

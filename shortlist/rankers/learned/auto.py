@@ -13,7 +13,7 @@ _TRIAL_ROWS = 300_000
 
 
 class Auto(Learned):
-    """`learned` or the blend of `weights`, whichever has the better NDCG at 10 for a fifth of the users."""
+    """`learned` or the blend of `weights`, whichever has the better NDCG at 10 on requests that are set aside."""
 
     serving_options = Ranker.serving_options
 
@@ -21,10 +21,10 @@ class Auto(Learned):
         return partial(self._blended, upstream)
 
     def _contest(self, parts: list[Part], seed: int) -> tuple[bool, list[str]]:
-        """These trees learn from a sample of the other users, so those that will serve have more to go by."""
+        """These trees learn from a sample of the other requests, so those that will serve have more to go by."""
         training, exams = [part.training for part in parts if len(part.training.sizes)], [part.exam for part in parts]
         if not training or not count(exams):
-            return False, ["there are too few users to compare it with trees"]
+            return False, ["there are too few requests to compare it with trees"]
         forest = self._grow(training[:: count(training) // _TRIAL_ROWS + 1], seed)
         requests = sum(part.examined for part in parts)
         learnt = sum(exam.ndcg(forest.scores(np.ascontiguousarray(exam.table.T))) for exam in exams) / requests

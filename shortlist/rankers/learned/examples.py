@@ -1,6 +1,6 @@
 """The candidates of the lessons' requests, with their features and whether they were wanted."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,6 +18,8 @@ _MISSES = 60
 """About this many unwanted candidates are kept of a request, times the root of its number of wanted ones."""
 _ROWS = 1_500_000
 """No further lesson is begun with this many candidates at hand."""
+_EXAMINED = 2000
+"""At most this many requests of a lesson keep all their candidates."""
 
 Ranking = Callable[[Batch, Candidates, Signals], Scores]
 
@@ -44,10 +46,16 @@ class Part:
 
     training: Examples
     validation: Examples
-    """Like `training`, of the users who are set aside to compare with the rival."""
+    """Like `training`, of the requests that are set aside."""
     exam: Exam
     examined: int
-    """How many requests those users made."""
+    """How many requests the exam stands for."""
+    off: Sequence[str]
+    """The stages that were switched off."""
+
+    @property
+    def examples(self) -> tuple[Examples, Examples]:
+        return self.training, self.validation
 
 
 def gather(
@@ -56,8 +64,8 @@ def gather(
     parts: list[Part] = []
     for lesson in (lesson for lesson in lessons if len(lesson.users) and len(lesson.known.seeds.items)):
         study = partial(_study, lesson, facts_of(lesson.known), rival)
-        parts += upstream.replay(lesson.known, lesson.users, lesson.sessions, study)
-        if count(part for both in parts for part in (both.training, both.validation)) >= _ROWS:
+        parts += upstream.replay(lesson.known, lesson.users, lesson.sessions, study, lesson.times)
+        if not lesson.aside.all() and count(some for part in parts for some in part.examples) >= _ROWS:
             break
     return parts
 
@@ -80,13 +88,16 @@ def _study(
     hits = np.bincount(row, labels, len(found))
     draws = np.random.default_rng([batch.data.seed, int(rows[0])]).random(len(labels))
     sampled = labels | (draws < (_MISSES * np.sqrt(hits) / found.lengths.clip(1))[row])
-    aside = (batch.user % 5 == 0) & (rival is not None)
+    aside = lesson.aside[rows]
+    sitting = aside & (rows % (lesson.aside.sum() // _EXAMINED + 1) == 0) & (rival is not None)
 
     def some(requests: Flags, candidates: Any = True) -> tuple[Scores, Flags, Offsets]:
         keep = (requests := requests & (hits > 0))[row] & candidates
         return np.ascontiguousarray(table[keep]), labels[keep], np.diff(found.offsets_of(keep))[requests]
 
-    examined = aside & (hits > 0)
+    examined = sitting & (hits > 0)
     scores = rival(batch, found, signals)[examined[row]] if rival else np.empty(0, np.float32)
-    exam = Exam(*some(aside), found.tiers[examined[row]], scores, wanted.lengths[examined])
-    return Part(Examples(*some(~aside, sampled)), Examples(*some(aside, sampled)), exam, int(aside.sum()))
+    exam = Exam(*some(sitting), found.tiers[examined[row]], scores, wanted.lengths[examined])
+    return Part(
+        Examples(*some(~aside, sampled)), Examples(*some(aside, sampled)), exam, int(sitting.sum()), signals.off
+    )

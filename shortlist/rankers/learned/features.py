@@ -94,8 +94,8 @@ class Facts:
         statistics = self.items.take(candidates.items, axis=0).T
         yield statistics, ["item"], self.statistics
 
-        views, decays = (_VIEWS, _DECAYS) if self.timeline else (["all"], _NO_DECAY)
-        profiles = Ragged(*fading(batch.seeds.lists, batch.seeds.filled("times"), decays, _PROFILE_LENGTH))
+        views, decays, most = (_VIEWS, _DECAYS, _PROFILE_LENGTH) if self.timeline else (["all"], _NO_DECAY, 2**31)
+        profiles = Ragged(*fading(batch.seeds.lists, batch.seeds.filled("times"), decays, most))
         for name, likeness in signals.likenesses.items():
             yield likeness(profiles, candidates), [name], views
         for name, category in self.categories.items():

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shortlist.data.habits import is_dated, repeat_share, span
 from shortlist.data.times import DAY
-from shortlist.kernels.arrays import Codes, Flags, Offsets
+from shortlist.kernels.arrays import Codes, Doubles, Flags, Offsets
 from shortlist.stages import Data, Events, Rows
 
 OFTEN = 0.1
@@ -16,10 +16,14 @@ OFTEN = 0.1
 
 _TAIL = 0.25
 """At most this share of a user's history is asked for."""
+_LONGEST_TAIL = 100
+"""Or one bot would be most of the lessons."""
 _HIDDEN = 0.06
 """About this share of the log is hidden at a time, so that the stages are nearly what they will be."""
 _ROUNDS = 4
 _PERIODS = 12
+_ASIDE = 5
+"""One in so many users, or periods."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,10 @@ class Lesson:
     sessions: Events | None
     """What each has done since `known` ends for them."""
     wanted: Rows
+    aside: Flags
+    """The requests that trees may be tested on, having learnt from the others."""
+    times: Doubles | None = None
+    """When each is made, if not at the end of `known`."""
 
 
 def usual_horizon(data: Data, repeats: bool | None = None) -> float | None:
@@ -53,7 +61,7 @@ def _next_items(data: Data, requests: int) -> Iterator[Lesson]:
     liked = np.flatnonzero((events.filled("weights") > 0) & (rows < len(data.users)))
     counts = np.bincount(rows[liked], minlength=len(events))
     from_end = counts.cumsum()[rows[liked]] - np.arange(len(liked))
-    eligible = from_end <= np.minimum(counts - 1, np.ceil(counts * _TAIL))[rows[liked]]
+    eligible = from_end <= np.minimum(counts - 1, np.ceil(counts * _TAIL).clip(max=_LONGEST_TAIL))[rows[liked]]
     priorities = from_end[eligible] * len(turns) + turns[rows[liked[eligible]]]
     chosen = np.sort(liked[eligible][np.argsort(priorities)[:requests]])
     for asked in _in_rounds(chosen, turns[rows[chosen]], len(rows)):
@@ -62,19 +70,24 @@ def _next_items(data: Data, requests: int) -> Iterator[Lesson]:
         offsets = np.append(0, (asked - starts[users]).cumsum())
         sessions = events.at(offsets, np.arange(offsets[-1]) - (offsets[1:] - asked).repeat(np.diff(offsets)))
         known = data.knowing(np.arange(len(rows)) < starts[rows])
-        yield Lesson(known, users, sessions, Rows(np.arange(len(asked) + 1), events.items[asked]))
+        wanted = Rows(np.arange(len(asked) + 1), events.items[asked])
+        yield Lesson(known, users, sessions, wanted, users % _ASIDE == 0, events.filled("times")[asked])
 
 
 def _next_periods(data: Data, horizon: float, requests: int) -> Iterator[Lesson]:
-    """From the last period backwards, users are asked for what they went on to like in it."""
-    times = data.events.filled("times")
-    for period in range(1, _PERIODS + 1):
-        cut = data.newest - period * horizon
-        if requests <= 0 or (times <= cut).mean() < 0.2:
+    """From the last period backwards, users are asked for what they went on to like in it.
+
+    Trees can memorise what sold in a period, so the latest are set aside whole.
+    """
+    times, most = data.events.filled("times"), -(-requests // 8)
+    cuts = [cut for cut in data.newest - np.arange(1, _PERIODS + 1) * horizon if (times <= cut).mean() >= 0.2]
+    for period, cut in enumerate(map(float, cuts)):
+        if requests <= 0:
             return
-        lesson = _asking_for(data, data.knowing(times <= cut, cut), (times > cut) & (times <= cut + horizon), requests)
+        answers = (times > cut) & (times <= cut + horizon)
+        lesson = _asking_for(data, data.knowing(times <= cut, cut), answers, min(most, requests))
         requests -= len(lesson.users)
-        yield lesson
+        yield replace(lesson, aside=np.full(len(lesson.users), period < max(len(cuts) // _ASIDE, 1)))
 
 
 def _other_items(data: Data, requests: int) -> Iterator[Lesson]:
@@ -90,7 +103,7 @@ def _asking_for(data: Data, known: Data, answers: Flags, most: int) -> Lesson:
     wanted = data.events.where(answers).liked(len(data.items))
     users = np.flatnonzero(((wanted.lengths > 0) & (known.seeds.lengths > 0))[: len(data.users)])
     asked = np.sort(users[np.argsort(_turns(data)[users])[:most]]).astype(np.int32)
-    return Lesson(known, asked, None, wanted.pick(asked))
+    return Lesson(known, asked, None, wanted.pick(asked), asked % _ASIDE == 0)
 
 
 def _turns(data: Data) -> Offsets:

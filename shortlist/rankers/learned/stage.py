@@ -28,6 +28,11 @@ _FEWEST = 20
 class Trees:
     facts: Facts
     forest: Forest
+    settings: list[list[str]]
+    """The sets of stages that were switched off in training."""
+
+    def know(self, batch: Batch, signals: Signals) -> bool:
+        return batch.pages is None and list(signals.off) in self.settings
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Learnt:
 class Learned(Weighing):
     """LambdaMART: boosted trees that put first what users went on to like. A score is the logistic of their sum.
 
-    It learns from users' lists. Item pages and requests with no history get the blend of `weights`.
+    It learns from users' lists. Requests of any other kind get the blend of `weights`.
     """
 
     horizon: Duration | Literal["next"] | None = None
@@ -76,15 +81,17 @@ class Learned(Weighing):
         attributes = usable_attributes(data) if self.attributes is None else self.attributes
         facts_of = partial(Facts.of, pace=horizon or span(data) / 50 or 1, attributes=attributes)
         parts = gather(course(data, horizon, self.requests), upstream, facts_of, self._rival(upstream))
-        examples = [some for part in parts for some in (part.training, part.validation)]
+        examples = [some for part in parts for some in part.examples]
         answered, names = sum(len(some.sizes) for some in examples), replace(upstream, replay=None)
         lessons = counted(answered, "replayed request")
         if answered < _FEWEST:
-            return Learnt(None, names, f"the blend serves, because {lessons} cannot teach trees")
+            hint = "; they need known users, with events before and in the log's last `horizon`s" * bool(horizon)
+            return Learnt(None, names, f"the blend serves, because {lessons} cannot teach trees{hint}")
         wins, evidence = self._contest(parts, data.seed)
         if not wins:
             return Learnt(None, names, "; ".join(["the blend serves", *evidence]))
-        trees = Trees(facts_of(data), self._grow(examples, data.seed))
+        settings = list(map(list, dict.fromkeys(tuple(part.off) for part in parts)))
+        trees = Trees(facts_of(data), self._grow(examples, data.seed), settings)
         return Learnt(trees, names, "; ".join([f"trees serve, learnt from {lessons}", *evidence]))
 
     def describe(self, state: Learnt) -> str:
@@ -95,7 +102,7 @@ class Learned(Weighing):
 
     def rank(self, state: Learnt, batch: Batch, candidates: Candidates, signals: Signals) -> Scores:
         familiar = batch.seeds.lengths > 0
-        if state.trees is None or batch.pages is not None or not (known := np.count_nonzero(familiar)):
+        if state.trees is None or not state.trees.know(batch, signals) or not (known := np.count_nonzero(familiar)):
             return self._blended(state.upstream, batch, candidates, signals)
         scores: Scores = _logistic(state.trees.forest.scores(state.trees.facts.table(batch, candidates, signals)))
         if known == len(batch):
@@ -104,7 +111,7 @@ class Learned(Weighing):
 
     def shares(self, state: Learnt, batch: Batch, candidates: Candidates, signals: Signals) -> Signals:
         """What the trees add to an ordinary candidate's score is parted in proportion to each feature's share of it."""
-        if state.trees is None or batch.pages is not None or not len(batch.seeds.items):
+        if state.trees is None or not state.trees.know(batch, signals) or not len(batch.seeds.items):
             return self.blend.shares(self.blend.table(state.upstream), batch, candidates, signals)
         facts, forest = state.trees.facts, state.trees.forest
         parts, base = np.array(list(forest.shares(facts.table(batch, candidates, signals))), np.float64), forest.base
