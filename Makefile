@@ -31,5 +31,5 @@ benchmarks: .venv/.installed-benchmarks .venv-peers/.installed
 # RecTools needs numpy below 2.
 .venv-peers/.installed:
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet rectools==0.19.0 ranx==0.3.21 lightgbm==4.7.0
+	.venv-peers/bin/pip install --quiet rectools==0.19.0 ranx==0.3.21 lightgbm==4.7.0 scikit-learn
 	touch $@

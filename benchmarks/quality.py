@@ -44,7 +44,7 @@ def measure(name: str) -> tuple[float, str]:
     seconds, found, peer = time.perf_counter() - began, ndcg(engine), BEST_PEERS[name]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     cost = f"{seconds:.0f} s | {peak:.1f} GB | {_latency(engine) * 1e6:.0f} µs"
-    return found / peer, f"| {name} | {peer:.4f} | {blended:.4f} | {found:.4f} | {found / peer:.2f}× | {cost} |"
+    return found / peer, f"| {name} | {peer:.4f} | {blended:.4f} | {found:.4f} | {found / peer:.3f}× | {cost} |"
 
 
 def _tasks() -> dict[str, Any]:

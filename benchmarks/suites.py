@@ -80,7 +80,7 @@ SUITES = {
     neighbour_ratings: ["ml-100k"],
     rules: ["demo-3000"],
     conditions: ["items-1m"],
-    learned: ["ml100k", "movielens"],
+    learned: ["ml100k", "movielens", "beauty"],
     scoring: ["users-100000", "users-1000000"],
     tuning: ["ml-1m"],
     start: ["ml-1m"],
