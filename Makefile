@@ -8,7 +8,7 @@ quickstart: .venv/.installed
 	$(BIN)/shortlist recommend configs/quickstart.yaml --user 1
 
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
