@@ -53,7 +53,7 @@ def fit_stages(config: Config, data: Data, origin: Origin, earlier: Model | None
             if (
                 key in stale
                 and step in scene.before_ranking
-                and len({_summary(both[key], state_type(step.stage)) for both in (stale, known)}) > 1
+                and _differ(stale[key], known[key], state_type(step.stage))
             ):
                 changed.add(step)
         states[step.address] = known[key]
@@ -77,7 +77,7 @@ def prepare(document: Document, tables: Mapping[str, Any], earlier: Model | None
         from shortlist.data.loading import load_data  # serving needs none of the readers
 
         data = load_data(sources, document.base, config.seed)
-        data = earlier.data if earlier and _essence(data) == _essence(earlier.data) else data
+        data = earlier.data if earlier and not _differ(_essence(data), _essence(earlier.data), Data) else data
     else:
         assert earlier is not None
         data = earlier.data if config.seed == earlier.data.seed else earlier.data.reseeded(config.seed)
@@ -123,15 +123,15 @@ def _key(step: Step[Any], scene: Scene, config: Config) -> tuple[type, str]:
     return type(step.stage), json.dumps(causes)
 
 
-def _essence(data: Data) -> str:
-    """Equal for equal data, wherever it was read from."""
-    return _summary(replace(data, report=[], files=[]), Data)
+def _essence(data: Data) -> Data:
+    """Without what only says where it was read from."""
+    return replace(data, report=[], files=[])
 
 
-def _summary(state: Any, hint: Any) -> str:
+def _differ(one: Any, other: Any, hint: Any) -> bool:
     def checksum(array: Any) -> str:
         if isinstance(array, np.ndarray):
             return f"{array.dtype} {zlib.crc32(np.ascontiguousarray(array).data)}"
         return f"{array.type} {zlib.crc32(repr(array.to_pylist()).encode())}"
 
-    return json.dumps(encode(state, hint, checksum))
+    return json.dumps(encode(one, hint, checksum)) != json.dumps(encode(other, hint, checksum))

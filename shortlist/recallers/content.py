@@ -94,7 +94,9 @@ class Content(Profiling, Signal, Relating):
         """For each request, a vector of length 1 over the terms."""
         seeds, interests = self.profiles(batch.seeds, batch.data.newest), Rows.empty(len(batch)).scored()
         if batch.pages is None and (batch.defaults or any(batch.context)):
-            interests = Ragged.stacked([_vector(state, batch.values(row, _INTERESTS)) for row in range(len(batch))])
+            told, nothing = [batch.values(row, _INTERESTS) for row in range(len(batch))], Rows.empty(1).scored()
+            if any(told):
+                interests = Ragged.stacked([_vector(state, words) if words else nothing for words in told])
         return Ragged(*unit_products(seeds.matrix, state.vectors.matrix, interests.matrix, scratch(len(state.terms))))
 
 
@@ -115,7 +117,7 @@ def _terms(values: Any) -> list[str]:
 
 
 def _vector(state: Descriptions, words: Any) -> Ragged:
-    codes = state.terms.codes(_terms(words)) if words else np.empty(0, np.int32)
+    codes = state.terms.codes(_terms(words))
     terms, counts = np.unique(codes[codes >= 0], return_counts=True)
     weights = counts * state.idf[terms]
     return Ragged.single(terms, (weights / np.sqrt((weights**2).sum())).astype(np.float32))

@@ -24,7 +24,6 @@ from shortlist.stages import (
 )
 
 _ALL = 2**31
-_NO_TIMES = np.empty(0)
 
 
 class Profiling(Recaller):
@@ -45,12 +44,11 @@ class Profiling(Recaller):
 
     def profiles(self, seeds: Events, newest: float) -> Ragged:
         """Histories as vectors over the items, after `history`, `values` and `half_life`."""
-        whole, decay = seeds.scored(seeds.values(self.counted)), self._decay
-        if seeds.times is None:  # a cart has no order
-            return Ragged(*aged(whole.matrix, _NO_TIMES, 0.0, 0.0, 1.0, self.history)) if self.history else whole
-        if not (self.history or self.half_life or decay < 1):
+        whole, ordered = seeds.scored(seeds.values(self.counted)), seeds.times is not None  # a cart has no order
+        half_life, decay = (self.half_life or 0.0, self._decay) if ordered else (0.0, 1.0)
+        if not (self.history or half_life or decay < 1):
             return whole
-        return Ragged(*aged(whole.matrix, seeds.times, newest, self.half_life or 0.0, decay, self.history or _ALL))
+        return Ragged(*aged(whole.matrix, seeds.filled("times"), newest, half_life, decay, self.history or _ALL))
 
     @property
     def _decay(self) -> float:
