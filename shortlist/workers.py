@@ -1,7 +1,7 @@
 """Parallel work: a function mapped over blocks of rows, in order."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -35,12 +35,15 @@ class Workers:
         self, function: Callable[[Task], Outcome], tasks: Sequence[Task], job: str | None = None
     ) -> Iterator[Outcome]:
         """Yield each task's outcome in order. Progress is reported for a `job` that has a name."""
-        threads = min(self.count, len(tasks))
-        outcomes = _threaded(function, tasks, threads) if threads > 1 else map(function, tasks)
+        outcomes = self.stream(function, tasks) if len(tasks) > 1 else map(function, tasks)
         for done, outcome in enumerate(outcomes, 1):
             if self.progress and job:
                 self.progress(job, done, len(tasks))
             yield outcome
+
+    def stream(self, function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
+        """Like `map`, for tasks that are made as they are needed."""
+        return _threaded(function, tasks, self.count) if self.count > 1 else map(function, tasks)
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -73,7 +76,7 @@ def _cores() -> int:
     return int(joblib.cpu_count())
 
 
-def _threaded(function: Callable[[Task], Outcome], tasks: Sequence[Task], threads: int) -> Iterator[Outcome]:
+def _threaded(function: Callable[[Task], Outcome], tasks: Iterable[Task], threads: int) -> Iterator[Outcome]:
     """Unlike Executor.map, run only a few tasks ahead of the consumer, so that a stream stays small."""
     pool = ThreadPoolExecutor(threads, thread_name_prefix="shortlist")
     running: deque[Future[Outcome]] = deque()

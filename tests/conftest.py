@@ -49,3 +49,14 @@ def quality_tasks(public_data):
     if not (path := public_data.parent / "quality_tasks.py").is_file():
         lacking("there is no quality_tasks.py beside the public data sets")
     return SimpleNamespace(**runpy.run_path(str(path)))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server of its own, on loopback."""
+    from tests.postgres import Postgres, programs
+
+    if programs() is None:
+        lacking("PostgreSQL's initdb and pg_ctl are not installed")
+    with Postgres() as server:
+        yield server

@@ -18,6 +18,11 @@ from shortlist.errors import nearest
 MOVIELENS_LISTS = {"genres": "|"}
 
 
+def is_frame(value: object) -> bool:
+    """A table of pandas, Polars, Arrow or the like."""
+    return hasattr(value, "__arrow_c_stream__") and hasattr(value, "columns")
+
+
 def basket_table(baskets: Iterable[Iterable[Any]]) -> pa.Table:
     """A row for each item of each basket."""
     rows = [(number, str(item)) for number, basket in enumerate(baskets) for item in basket if not is_blank(item)]
@@ -29,9 +34,17 @@ class Source(Options):
     """Where a table is, and how to read it. A path or a DataFrame alone stands for the whole."""
 
     path: str | None = None
+    """A file, a glob, or a folder of Parquet files."""
+    url: str | None = Field(None, repr=False)
+    """Of a database, as SQLAlchemy takes it."""
+    query: str | None = None
     frame: SkipJsonSchema[Any] = Field(None, repr=False)
     separator: Annotated[str, Field(min_length=1)] | None = None
-    encoding: str = "utf-8"
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for a table in which no number shows it."""
+    sheet: Annotated[str, BeforeValidator(str)] | None = None
+    """Of a workbook. The default is the first that is not empty."""
 
     @model_validator(mode="before")
     @classmethod
@@ -55,24 +68,36 @@ class Source(Options):
 
     @field_validator("encoding")
     @classmethod
-    def _known_encoding(cls, encoding: str) -> str:
+    def _known_encoding(cls, encoding: str | None) -> str | None:
         try:
-            "".encode(encoding)
-            return codecs.lookup(encoding).name
+            "".encode(encoding or "utf-8")
+            return encoding and codecs.lookup(encoding).name
         except LookupError as error:
             raise ValueError(str(error)) from None
 
     @property
     def has_rows(self) -> bool:
         """If not, these are options for a table of the `dataset`."""
-        return self.path is not None or self.frame is not None
+        return self.path is not None or self.frame is not None or self.url is not None
+
+    @property
+    def shape(self) -> str:
+        return "long"
+
+    @property
+    def by_position(self) -> bool:
+        """Whether a file is taken to have no headers."""
+        return False
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if self.path is not None and self.frame is not None:
-            raise ValueError("give a path or a DataFrame, not both")
-        if self.frame is not None and not hasattr(self.frame, "columns"):
-            raise ValueError(f"give a path or a DataFrame, not a {type(self.frame).__name__}")
+        if sum(source is not None for source in (self.path, self.frame, self.url)) > 1:
+            raise ValueError("give only one of a path, a url and a DataFrame")
+        if (self.url is None) != (self.query is None):
+            raise ValueError("a `url` and a `query` go together")
+        if self.frame is not None and not is_frame(self.frame):
+            hint = "; collect it first" * hasattr(self.frame, "collect")
+            raise ValueError(f"give a path or a DataFrame, not a {type(self.frame).__name__}{hint}")
         return self
 
 
@@ -88,13 +113,17 @@ class Table(Source):
     columns: dict[str, Annotated[int, Field(ge=0)] | str | None] = {}
     """Role → header, or position from 0 in a file without headers. Null leaves a role unbound."""
     time_format: str | None = None
-    """For times that are neither ISO 8601 nor Unix times, such as %d/%m/%Y."""
+    """For times whose form is not clear from the column, such as %d/%m/%Y."""
     join: list[Join] = []
     """Other tables whose columns are added to this one. Several rows for one key become a list."""
     where: Condition | None = None
     """Read only the rows for which this holds."""
     inherited: SkipJsonSchema[bool] = Field(False, repr=False)
     """Whether these options were written for a table that this one replaces, and so may name columns that it lacks."""
+
+    @property
+    def by_position(self) -> bool:
+        return self.shape == "long" and any(isinstance(column, int) for column in self.columns.values())
 
     @field_validator("columns")
     @classmethod
@@ -111,8 +140,8 @@ class EventTable(Table):
     required_roles = ("item",)
     optional_roles = ("user", "time", "rating", "event", "weight", "basket")
 
-    layout: Literal["long", "baskets"] = "long"
-    """An event a row, or a text file with a basket a line."""
+    layout: Literal["long", "wide", "baskets"] = "long"
+    """An event a row, a user a row with a column for each item, or a text file with a basket a line."""
     unrated: float | None = None
     """The rating that stands for none, such as -1."""
     liked: Condition | None = None
@@ -123,6 +152,10 @@ class EventTable(Table):
     """Leave out the items that have fewer events."""
     min_user_events: Count = 1
     """Leave out the events of users who have fewer."""
+
+    @property
+    def shape(self) -> str:
+        return self.layout
 
 
 class AttributeTable(Table):

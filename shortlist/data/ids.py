@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -62,13 +63,13 @@ def is_blank(value: Any) -> bool:
     return value is None or (same is not True and same is not np.True_ and not isinstance(same, np.ndarray))
 
 
-def each(values: Any) -> list[Any]:
+def each(values: Any, most: int | None = None) -> list[Any]:
     """The values of a collection, or a single value as a list of one."""
     if isinstance(values, np.ndarray):
-        return each(values.tolist())
+        return each(values.tolist(), most)
     if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable) or hasattr(values, "columns"):
         return [values]
-    return list(values)
+    return list(islice(values, most))
 
 
 def _as_one_type(ids: list[Id]) -> NDArray[Any]:
@@ -89,9 +90,13 @@ class Ids:
     @staticmethod
     def of(ids: Sequence[Id | None] | NDArray[np.integer[Any]]) -> tuple["Ids", Codes]:
         """The distinct ones of some canonical ids, and the code of each that was given. A blank's is -1."""
+        if isinstance(ids, np.ndarray) and ids.dtype == object:  # numpy would compare them in Python
+            encoded = pa.array(ids, pa.large_string()).dictionary_encode()
+            known = Ids(encoded.dictionary.sort())
+            return known, known.codes_of(Ids(encoded.dictionary))[encoded.indices.to_numpy()]
         if isinstance(ids, np.ndarray):
             values, places = np.unique(ids, return_inverse=True)
-            return Ids(pa.array(values, pa.large_string() if ids.dtype == object else None)), places.astype(np.int32)
+            return Ids(pa.array(values)), places.astype(np.int32)
         codes, given = np.full(len(ids), -1, np.int32), np.array([value is not None for value in ids], np.bool_)
         known, codes[given] = Ids.of(_as_one_type([value for value in ids if value is not None]))
         return known, codes

@@ -17,7 +17,7 @@ from shortlist.data.events import Events
 from shortlist.data.histories import histories
 from shortlist.data.ids import Ids
 from shortlist.data.log import read_events, settle_times, without_rare
-from shortlist.data.tables import Bound, open_table
+from shortlist.data.tables import Bound, open_table, without_blanks
 from shortlist.errors import ShortlistError, counted, nearest, some
 from shortlist.kernels.arrays import Codes, Flags, frozen
 
@@ -44,7 +44,11 @@ def announce(data: Data) -> None:
 
 def data_of(tables: Tables, seed: int) -> Data:
     tables = {section: replace(table, warnings=[*table.warnings]) for section, table in tables.items()}
-    log, item_table, user_table = without_rare(tables["events"]), tables.get("items"), tables.get("users")
+    log, item_table, user_table = (
+        without_rare(without_blanks(tables["events"])),
+        tables.get("items"),
+        tables.get("users"),
+    )
     (users, (user_codes, listed_users)), (items, (item_codes, listed_items)), (_, (basket_codes,)) = (
         workers.current().map(
             lambda columns: encode(*columns),
@@ -59,13 +63,9 @@ def data_of(tables: Tables, seed: int) -> Data:
         user_codes if "user" in log.roles else np.full_like(item_codes, -1), len(users), basket_codes
     )
     flat, interest = read_events(log, item_codes)
-    warnings = [warning for table in tables.values() for warning in table.warnings]
-    if not (usable := (owners >= 0) & (item_codes >= 0)).all():
-        warnings += _count_blanks(log, "item", item_codes) + _count_blanks(log, "user", owners[item_codes >= 0])
-        flat, owners = flat.where(usable), owners[usable]
-        basket_codes = basket_codes[usable] if len(basket_codes) else basket_codes
+    warnings = list[str]()
     if len(owners) == 0:
-        raise ShortlistError(f"{log.name} has no rows" + (" with both a user and an item" if len(usable) else ""))
+        raise ShortlistError(f"{log.name} has no rows")
     newest = settle_times(log, flat, warnings)
     events, seeds = histories(flat, owners, rows, len(items), seed)
     contents = _baskets(log, flat, owners, basket_codes, len(items), warnings) if len(users) else None
@@ -94,7 +94,7 @@ def data_of(tables: Tables, seed: int) -> Data:
         interest=interest,
         newest=newest,
         seed=seed,
-        report=[summary, *warnings],
+        report=[summary, *dict.fromkeys(line for table in tables.values() for line in table.warnings), *warnings],
         files=[],
     )
 
@@ -132,11 +132,6 @@ def _with_visitors(users: Codes, count: int, baskets: Codes) -> tuple[Codes, int
     visited = np.bincount(baskets[anonymous], minlength=1) > 0
     users[anonymous] = (count - 1 + visited.cumsum(dtype=np.int32))[baskets[anonymous]]
     return users, count + int(visited.sum())
-
-
-def _count_blanks(table: Bound, role: str, codes: Codes) -> list[str]:
-    blank = int((codes < 0).sum())
-    return [f"{table.name}: skipped {counted(blank, 'row')} with no {role}."] if blank else []
 
 
 def _baskets(
@@ -190,9 +185,11 @@ def _attributes(section: str, table: Bound | None, codes: Codes, count: int, war
     """Put each attribute in the order of the codes. Of a repeated id, the last value that is not empty wins."""
     if table is None:
         return Attributes(section, {})
+    if blank := int((codes < 0).sum()):
+        warnings.append(f"{table.name}: skipped {counted(blank, 'row')} with no {table.options.required_roles[0]}.")
+        table, codes = table.where(codes >= 0), codes[codes >= 0]
     assert isinstance(table.options, AttributeTable)
-    warnings += _count_blanks(table, table.options.required_roles[0], codes)
-    if repeated := int((np.bincount(codes[codes >= 0]) > 1).sum()):
+    if repeated := int((np.bincount(codes) > 1).sum()):
         warnings.append(f"{table.name} repeats {counted(repeated, 'id')}; the last value that is not empty counts.")
     for name in () if table.options.inherited else table.options.lists.keys() - table.attributes.keys():
         raise ShortlistError(
@@ -201,7 +198,7 @@ def _attributes(section: str, table: Bound | None, codes: Codes, count: int, war
     names = [*table.attributes, *(role for role in ("title", "added") if role in table.roles)]
     columns = {name: table.typed(name) for name in names}
     for name, column in columns.items():
-        filled = np.flatnonzero(column.is_valid().to_numpy() & (codes >= 0))
+        filled = np.flatnonzero(column.is_valid().to_numpy())
         last = np.full(count, -1)
         last[codes[filled]] = filled
         columns[name] = column.take(pa.array(last, mask=last < 0)).combine_chunks()

@@ -46,9 +46,9 @@ def read_events(log: Bound, items: Codes) -> tuple[Events, Interest]:
     events = Events(
         np.array([0, len(items)]),
         items,
-        np.array(times.times(log.options.time_format)) if times else None,
-        ratings.scores() if ratings else None,
-        np.nan_to_num(quantities.scores(), copy=False, nan=1) if quantities else None,
+        np.array(times.times(log.options.time_format)) if times is not None else None,
+        ratings.scores() if ratings is not None else None,
+        np.nan_to_num(quantities.scores(), copy=False, nan=1) if quantities is not None else None,
         kinds,
     )
     if events.ratings is not None and log.options.unrated is not None:

@@ -42,10 +42,10 @@ def bind(address: str, name: str, table: Table, headers: list[str], own: int, wa
     mapped = {
         role: wanted
         for role, wanted in table.columns.items()
-        if not (table.inherited and isinstance(wanted, str) and not named(headers, wanted))
+        if table.shape != "wide" and not (table.inherited and isinstance(wanted, str) and not named(headers, wanted))
     }
     positions = {
-        role: _position(f"{address}.{role}", name, headers, wanted)
+        role: position_of(f"{address}.{role}", name, headers, wanted)
         for role, wanted in mapped.items()
         if wanted is not None
     }
@@ -74,7 +74,7 @@ def bind(address: str, name: str, table: Table, headers: list[str], own: int, wa
     return positions
 
 
-def _position(address: str, name: str, headers: list[str], wanted: int | str) -> int:
+def position_of(address: str, name: str, headers: list[str], wanted: int | str) -> int:
     if isinstance(wanted, int):
         if wanted >= len(headers):
             problem = f"{name} has no column {wanted}: there are {len(headers)}, counted from 0"

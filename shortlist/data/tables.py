@@ -1,5 +1,6 @@
 """Opening a table: its columns bound to roles, and its rows selected."""
 
+import re
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,17 +10,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shortlist import workers
 from shortlist.data.attributes import Attributes
 from shortlist.data.column import Column
 from shortlist.data.comparing import Kind
 from shortlist.data.conditions import Reference, Tree
-from shortlist.data.config import AttributeTable, Table
-from shortlist.data.files import fingerprint, is_parquet, locate
+from shortlist.data.config import AttributeTable, EventTable, Table
+from shortlist.data.files import files_at, fingerprint
+from shortlist.data.ids import is_blank
+from shortlist.data.joins import joined
 from shortlist.data.programs import Program
+from shortlist.data.readers import open_sheet
 from shortlist.data.roles import bind, usual
-from shortlist.data.sheets import joined, open_sheet
 from shortlist.errors import ShortlistError, counted, nearest
 from shortlist.kernels.arrays import Flags
+
+_FOOTER = re.compile(r"(?i)((grand )?totals?|sum):?|\(?\d+ rows?\b.*|\W+")
 
 
 @dataclass(frozen=True)
@@ -36,12 +42,14 @@ class Bound:
     """Where the paths of its options start."""
 
     def __len__(self) -> int:
-        return len(next(iter(self.roles.values())).values)
+        return len(next(iter(self.roles.values())))
 
     def where(self, keep: Flags) -> "Bound":
-        rows = np.flatnonzero(keep)
+        before = next(iter(self.roles.values())).rows
+        rows = np.flatnonzero(keep) if before is None else before[keep]
         roles, attributes = (
-            {name: column.take(rows) for name, column in columns.items()} for columns in (self.roles, self.attributes)
+            {name: column.where(keep, rows) for name, column in columns.items()}
+            for columns in (self.roles, self.attributes)
         )
         return replace(self, roles=roles, attributes=attributes)
 
@@ -49,7 +57,9 @@ class Bound:
     def files(self) -> list[str]:
         """The fingerprints of those that it was read from."""
         sources = self.options, *self.options.join
-        return [fingerprint(locate(source.path, self.base)) for source in sources if source.path]
+        return [
+            fingerprint(file.path) for source in sources if source.path for file in files_at(source.path, self.base)
+        ]
 
     def key(self, name: str) -> str:
         """The role of the column that has this header, if it has one."""
@@ -59,7 +69,7 @@ class Bound:
         """The values of a role or an attribute, as conditions and stages see them."""
         if (role := self.key(name)) not in self.roles:
             lists = self.options.lists if isinstance(self.options, AttributeTable) else {}
-            return self.attributes[name].attribute(lists.get(name), self.options.time_format)
+            return self.attributes[name].attribute(lists.get(name), self.options.time_format, self.warnings)
         if role in ("time", "added"):
             return self.roles[role].timestamps(self.options.time_format, years=role == "added")
         if role not in ("rating", "weight"):
@@ -79,37 +89,54 @@ class Bound:
 
 def open_table(address: str, table: Table, base: Path) -> Bound:
     """Of the events, only the columns that have a role or that a condition reads are kept."""
-    by_position = any(isinstance(column, int) for column in table.columns.values())
-    sheet = open_sheet(table, address.rpartition(".")[2], base, has_header=not by_position)
+    sheet = open_sheet(table, address.rpartition(".")[2], base)
     own, warnings = len(sheet.headers), list[str]()
     for index, join in enumerate(table.join):
-        sheet = joined(sheet, table, join, f"{address}.join.{index}", base, warnings)
+        sheet = joined(sheet, table, join, f"{address}.join.{index}", base)
     positions = bind(f"{address}.columns".lstrip("."), sheet.name, table, sheet.headers, own, warnings)
     all_roles, taken = table.required_roles + table.optional_roles, set(positions.values())
-    roles = {role: sheet.columns[positions.pop(role)]() for role in all_roles if role in positions}
+    places = {role: positions.pop(role) for role in all_roles if role in positions}
+    unnamed = own if table.by_position and sheet.is_written else 0
     for at, header in enumerate(sheet.headers):
-        if header and at not in taken and header not in all_roles and not (by_position and table.path and at < own):
+        if header and at not in taken and header not in all_roles and at >= unnamed:
             positions[header] = at
 
-    known, read = [*roles, *(column.header for column in roles.values()), *positions], set()
+    known, read = [*places, *(sheet.headers[at] for at in places.values()), *positions], set()
     for option, tree in table:
         for name in tree.subjects if isinstance(tree, Tree) else ():
             read.add(name)
             if name not in known:
                 raise ShortlistError(f"{address}.{option}: {sheet.name} has no column {name!r}; {nearest(name, known)}")
-    attributes = {
-        name: sheet.columns[at]() for name, at in positions.items() if name in read or isinstance(table, AttributeTable)
-    }
-    bound = Bound(sheet.name, address, table, roles, attributes, warnings, base)
-    if table.path and not is_parquet(table.path):
-        bound = _without_headers(bound, by_position)
+    kept = {name: at for name, at in positions.items() if name in read or isinstance(table, AttributeTable)}
+    columns = sheet.read([*places.values(), *kept.values()])
+    roles, attributes = dict(zip(places, columns, strict=False)), dict(zip(kept, columns[len(places) :], strict=True))
+    bound = Bound(sheet.name, address, table, roles, attributes, sheet.warnings + warnings, base)
+    if sheet.is_written:
+        bound = _without_footer(_without_headers(bound, table.by_position))
     if table.where:
         keep, _ = bound.satisfying("where", table.where)
         if len(keep) and not keep.any():
             raise ShortlistError(f"{address}.where holds for no row of {sheet.name}")
-        warnings.append(f"{sheet.name}: `where` left out {int((~keep).sum()):,} of {counted(len(keep), 'row')}.")
+        bound.warnings.append(f"{sheet.name}: `where` left out {int((~keep).sum()):,} of {counted(len(keep), 'row')}.")
         bound = bound.where(keep)
-    return bound
+    return without_blanks(bound) if isinstance(table, EventTable) else bound
+
+
+def without_blanks(log: Bound) -> Bound:
+    """Skip the events with no item, or neither user nor basket. Among the rest, more ids may turn out blank."""
+    roles = [role for role in ("item", "user", "basket") if role in log.roles]
+    blank = dict(zip(roles, workers.current().map(lambda role: log.roles[role].blanks(), roles), strict=True))
+    no_item = blank.pop("item")
+    no_user = np.logical_and.reduce([~no_item, *blank.values()])
+    if not (skipped := no_item | no_user).any():
+        return log
+    if skipped.all():
+        raise ShortlistError(f"{log.name} has no rows with both a user and an item")
+    for role, rows in {"item": no_item, "user": no_user}.items():
+        if rows.any():
+            place = log.roles["item"].place(int(rows.argmax())).rpartition(", ")[2]
+            log.warnings.append(f"{log.name}: skipped {counted(int(rows.sum()), 'row')} with no {role}, from {place}.")
+    return without_blanks(log.where(~skipped))
 
 
 def _kind_without_request(reference: Reference) -> Kind:
@@ -122,11 +149,23 @@ def _without_headers(table: Bound, by_position: bool) -> Bound:
     """Drop the header of a file that is read by position, and those that joining files end to end leaves inside."""
     is_header: Any = True
     for role, column in table.roles.items():
-        header = str(column.values[0]) if by_position else column.header
+        header = str(column.value(0)) if by_position and len(column) else column.header
         if not column.is_text or (by_position and role in table.options.required_roles and not usual([header], role)):
             return table
-        if not (is_header := is_header & pc.equal(column.values, header).fill_null(False).to_numpy()).any():
+        matches = pc.equal(column.cells, header).fill_null(False).to_numpy()
+        if not matches.any() or not (is_header := is_header & column.by_row(matches)).any():
             return table
     if repeats := int(is_header.sum()) - by_position:
         table.warnings.append(f"{table.name}: skipped {counted(repeats, 'row')} of headers.")
     return table.where(~is_header)
+
+
+def _without_footer(table: Bound) -> Bound:
+    """Drop a last row that has gaps, and where its id should be something like "Total" or "(5 rows)"."""
+    last, columns = len(table) - 1, [*table.roles.values(), *table.attributes.values()]
+    if last < 1 or not _FOOTER.fullmatch(str(key := columns[0].value(last)).strip()):
+        return table
+    if not any(is_blank(column.value(last)) for column in columns):
+        return table
+    table.warnings.append(f"{columns[0].place(last)}: skipped the footer {key!r}.")
+    return table.where(np.arange(len(table)) < last)

@@ -9,14 +9,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 from shortlist.data.conditions import Reference, plain
 from shortlist.data.options import Names, Options, Seed
 from shortlist.engine.document import Document, Location, stage_name
+from shortlist.engine.limits import MAX_LENGTH
 from shortlist.engine.registry import find_stage
 from shortlist.engine.steps import Config, Scene, Step
 from shortlist.engine.validation import report_problems, validated
 from shortlist.errors import ShortlistError, nearest
 from shortlist.stages import Filter, Ranker, Recaller, Rule, Signal
-
-MAX_LENGTH = 1_000_000
-"""Of a list, with its offset."""
 
 _Default = Annotated[Any, BeforeValidator(plain), PlainSerializer(plain)]
 _ValueName = Annotated[str, AfterValidator(lambda name: str(Reference.parse(name.removeprefix("$"))))]

@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from shortlist.engine.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, check_size
 from shortlist.errors import ShortlistError, nearest
 
 Location = tuple[str | int, ...]
@@ -25,6 +26,11 @@ class Loader(yaml.SafeLoader):
     """
 
     yaml_implicit_resolvers: dict[Any, Any] = {}
+
+    def get_single_node(self) -> yaml.Node | None:
+        """Aliases are not yet written out, so a bomb of them is still small."""
+        check_size(tree := super().get_single_node())
+        return tree
 
 
 for _tag, _pattern in {
@@ -55,18 +61,26 @@ class Document:
     @staticmethod
     def _parse(source: Source) -> "Document":
         if isinstance(source, Mapping):
+            check_size({section: part for section, part in source.items() if section != "data"})
             return Document(_copied(source))
         if not isinstance(source, str | os.PathLike):
             raise ShortlistError(f"a config is a path or a dict, not {type(source).__name__}")
         file = Path(source)
         try:
-            loader = Loader(file.read_bytes())
+            with file.open("rb") as stream:
+                if len(written := stream.read(MAX_CONFIG_BYTES + 1)) > MAX_CONFIG_BYTES:
+                    raise ShortlistError(f"{file}: a config has at most {MAX_CONFIG_BYTES:,} bytes")
+            loader = Loader(written)
             tree = loader.get_single_node()
             repeats = list(_repeated_keys(tree, (), set()))  # before merge keys bring in more
             content = tree and loader.construct_document(tree)
         except OSError as error:
             raise ShortlistError(f"{file}: {error.strerror}") from None
-        except (yaml.YAMLError, RecursionError, ValueError) as error:
+        except RecursionError:
+            raise ShortlistError(f"{file}: a config nests at most {MAX_CONFIG_DEPTH} deep") from None
+        except ShortlistError as error:
+            raise error.at(str(file)) from None
+        except (yaml.YAMLError, ValueError) as error:
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
             if mark and "${" in (mark.get_snippet() or ""):
                 problem = "inside {…} or […], put quotes around a value that holds ${NAME}"
@@ -145,7 +159,7 @@ def value_of(address: str, value: Any) -> Any:
     """Text is read as YAML."""
     try:
         return yaml.load(value, Loader) if isinstance(value, str) else value
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise ShortlistError(f"{address}: not valid YAML: {getattr(error, 'problem', error)}") from None
 
 

@@ -17,7 +17,7 @@ from shortlist.engine.explaining import Explanation
 from shortlist.engine.fitting import fit_model
 from shortlist.engine.model import Model
 from shortlist.engine.recorder import Recorder
-from shortlist.engine.request import Request, batch_of, lasting
+from shortlist.engine.request import Request, batch_of, lasting, listed
 from shortlist.engine.result import Result
 from shortlist.engine.saving import save_model
 from shortlist.engine.sources import given_tables
@@ -238,7 +238,7 @@ def settled(arguments: dict[str, Any], *taken: str) -> dict[str, Any]:
             f"unexpected argument {name!r}; {nearest(name, [*known, 'users'] if name == 'user' else known)}"
         )
     lists = {
-        name: each(value)
+        name: listed(name, value)
         for name in ("history", "item", "exclude", "only")
         if (value := arguments.get(name)) is not None
     }

@@ -10,7 +10,7 @@ import numpy as np
 from shortlist.data.data import Data
 from shortlist.data.ids import Id, each, is_blank
 from shortlist.data.times import moment
-from shortlist.engine.config import MAX_LENGTH
+from shortlist.engine.limits import MAX_HISTORY, MAX_LENGTH
 from shortlist.engine.steps import Config
 from shortlist.errors import ShortlistError, nearest, some
 from shortlist.kernels.arrays import Codes
@@ -57,10 +57,10 @@ class Request:
             raise ShortlistError(f"context is a dict, not {type(context).__name__}")
         self.context = lasting(context) if context else {}
         self.now = time.time() if now is None else moment(now, "now")
-        self.session = None if history is None else self._session(each(history))
-        self.item = self._known("item", page) if item is not None and (page := each(item)) else None
-        self.exclude = _NO_ITEMS if exclude is None else self._known("exclude", each(exclude))
-        self.only = None if only is None else self._known("only", each(only))
+        self.session = None if history is None else self._session(listed("history", history))
+        self.item = self._known("item", page) if item is not None and (page := listed("item", item)) else None
+        self.exclude = _NO_ITEMS if exclude is None else self._known("exclude", listed("exclude", exclude))
+        self.only = None if only is None else self._known("only", listed("only", only))
 
     @property
     def shape(self) -> Hashable:
@@ -109,6 +109,13 @@ class Request:
         if (codes < 0).any():
             session = session.where(codes >= 0)
         return session if len(session.items) else None
+
+
+def listed(argument: str, values: Any) -> list[Any]:
+    most = MAX_HISTORY if argument in ("history", "item") else MAX_LENGTH
+    if len(found := each(values, most + 1)) > most:
+        raise ShortlistError(f"{argument} holds at most {most:,} values")
+    return found
 
 
 def lasting(context: Mapping[str, Any]) -> Mapping[str, Any]:

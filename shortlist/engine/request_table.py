@@ -7,8 +7,8 @@ from typing import Any
 
 from shortlist.data.config import Source
 from shortlist.data.ids import Id, Ids, canonical, each, is_blank
+from shortlist.data.readers import open_sheet
 from shortlist.data.roles import spelt, usual
-from shortlist.data.sheets import open_sheet
 from shortlist.errors import ShortlistError, nearest
 
 _LISTS = ("item", "history", "exclude", "only")
@@ -26,7 +26,7 @@ class RequestTable:
         columns = {_argument(sheet.name, header): at for at, header in enumerate(sheet.headers)}
         if len(columns) < len(sheet.headers) or not columns:
             raise ShortlistError(f"{sheet.name} needs one column for each argument, not: {', '.join(sheet.headers)}")
-        self._columns = {argument: sheet.columns[at]() for argument, at in columns.items()}
+        self._columns = dict(zip(columns, sheet.columns(), strict=True))
         self._cells = {argument: column.values.to_pylist() for argument, column in self._columns.items()}
         rows = len(next(iter(self._cells.values())))
         self.users: list[Id | None] = [canonical(user) for user in self._cells.pop("user", [None] * rows)]
@@ -50,8 +50,7 @@ class RequestTable:
         return arguments
 
     def place(self, row: int) -> str:
-        column = next(iter(self._columns.values()))
-        return f"{column.table}, row {row + column.first_row}"
+        return next(iter(self._columns.values())).place(row)
 
 
 def _argument(table: str, header: str) -> str:

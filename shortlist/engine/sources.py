@@ -34,7 +34,7 @@ class Origin:
 
 def names_other_files(document: Document, origin: Origin, fingerprints: list[str]) -> bool:
     """Whether paths that are written as before lead, from this config's folder, to files that were not read."""
-    from shortlist.data.files import fingerprint, locate
+    from shortlist.data.files import files_at, fingerprint
 
     def paths(node: Any) -> Iterator[str]:
         if isinstance(node, dict):
@@ -47,7 +47,7 @@ def names_other_files(document: Document, origin: Origin, fingerprints: list[str
         path for name in {"events", "items", "users"} - {*origin.replaced} for path in paths(section.get(name))
     ):
         with suppress(ShortlistError):
-            if (file := locate(path, document.base)).exists() and fingerprint(file) not in fingerprints:
+            if any(fingerprint(file.path) not in fingerprints for file in files_at(path, document.base)):
                 return True
     return False
 
@@ -79,10 +79,14 @@ def replaced(written: Any, table: Any) -> Any:
     """A path or a DataFrame keeps the written table's options; those of a file's layout only for a file of its kind."""
     if not isinstance(written, dict) or isinstance(table, dict):
         return table
-    options = {key: value for key, value in written.items() if key not in ("path", "frame")} | {"inherited": True}
+    options = {key: value for key, value in written.items() if key not in ("path", "frame", "url", "query")} | {
+        "inherited": True
+    }
     is_path = isinstance(table, str | os.PathLike)
     if not is_path or _kind_of_file(table) != _kind_of_file(written.get("path", ".parquet")):
-        options = {key: value for key, value in options.items() if key not in ("separator", "encoding")}
+        options = {
+            key: value for key, value in options.items() if key not in ("separator", "encoding", "decimal", "sheet")
+        }
         if isinstance(columns := options.get("columns"), dict) and (is_path or 0 not in getattr(table, "columns", ())):
             options["columns"] = {role: header for role, header in columns.items() if not isinstance(header, int)}
     return options | {"path" if is_path else "frame": table}
@@ -90,4 +94,4 @@ def replaced(written: Any, table: Any) -> Any:
 
 def _kind_of_file(path: Any) -> set[str]:
     """Names such as u1.base and u1.test say nothing of a layout."""
-    return set(PurePath(str(path).lower()).suffixes) & {".csv", ".tsv", ".parquet"}
+    return set(PurePath(str(path).lower()).suffixes) & {".csv", ".tsv", ".parquet", ".jsonl", ".xlsx"}

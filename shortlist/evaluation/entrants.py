@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-from shortlist.data.column import is_list
+from shortlist.data.cells import is_list
 from shortlist.data.data import Data
-from shortlist.data.files import fingerprint, locate
+from shortlist.data.files import files_at, fingerprint
 from shortlist.data.loading import Tables, open_tables
 from shortlist.data.tables import Bound
 from shortlist.engine.config import parse_config
@@ -38,7 +38,7 @@ class Opened:
     @cached_property
     def identity(self) -> str:
         """All that the data depends on."""
-        readings = {"path", "frame", "join", "inherited"}
+        readings = {"path", "frame", "url", "query", "join", "inherited"}
         options = [table.options.model_dump(mode="json", exclude=readings) for table in self.tables.values()]
         return digest([self.checksums, options])
 
@@ -102,7 +102,7 @@ class Entrant:
     @property
     def _stage_files(self) -> list[Path]:
         paths = [getattr(step.stage, "path", None) for step, _ in self.config.steps()]
-        return [file for path in paths if path and (file := locate(path, Path())).is_file()]
+        return [file.path for path in paths if path for file in files_at(path, Path()) if file.path.is_file()]
 
 
 def named(configs: Any) -> dict[str, Any]:

@@ -33,9 +33,7 @@ class Truth:
 
     def __init__(self, fold: Fold, known: Data, protocol: Protocol, seed: int) -> None:
         test, self.known, self.protocol = fold.test.where(fold.test.whole), known, protocol
-        self.items, _ = encode(
-            *(Column(pa.chunked_array([ids.values]), "", "", 0) for ids in (known.items, test.items))
-        )
+        self.items, _ = encode(*(Column(pa.chunked_array([ids.values])) for ids in (known.items, test.items)))
         self.width = len(self.items) + 1
         """The last code is for an item that only another pipeline's catalogue has."""
         self.now = fold.cut if fold.cut is not None else time.time() if known.events.times is None else known.newest

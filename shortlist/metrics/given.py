@@ -71,7 +71,7 @@ def _in_order(made: Bound, owners: Any, shown: Any, count: int) -> Rows:
         if (codes < 0).any():
             raise made.roles[role].error("is blank", int(codes.argmin()))
     offsets, order = group_by(owners, count)
-    if column := made.roles.get("rank") or made.roles.get("score"):
+    if (column := made.roles.get("rank", made.roles.get("score"))) is not None:
         keys = column.numbers() * (1 if "rank" in made.roles else -1)
         if ((np.diff(owners[order]) == 0) & ~(np.diff(keys[order]) > 0)).any():
             order = np.lexsort((shown, keys, owners))

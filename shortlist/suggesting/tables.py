@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shortlist.data.column import Column, encode, is_list
+from shortlist.data.cells import is_list, is_text
+from shortlist.data.column import Column, encode
 from shortlist.data.config import EventTable
 from shortlist.data.interest import IMPRESSION
+from shortlist.data.readers import open_sheet
 from shortlist.data.roles import spelt, usual
-from shortlist.data.sheets import Sheet, open_sheet
+from shortlist.data.sheets import Sheet
 from shortlist.data.tables import Bound
 from shortlist.data.times import is_date
 from shortlist.errors import some
@@ -40,18 +41,19 @@ _SCALE = 21
 def columns_of(events: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
     """Options for roles that no usual header gives, and a header that looks like the items' titles."""
     source = EventTable.model_validate(events)
-    if source.layout == "baskets" or any(isinstance(column, int) for column in source.columns.values()):
+    if source.layout != "long" or source.by_position:
         return {}, None
     sheet = open_sheet(source, "events", Path())
     headers, columns = sheet.headers, dict(source.columns)
     title = next((headers[at] for at in usual(headers, "title") + spelt(headers, *_TITLES)), None)
     if not columns and len(headers) > 1 and all(re.search(r"\d", header) for header in headers[:2]):
-        positions = _positions(open_sheet(source, "events", Path(), has_header=False))
+        positions = _positions(open_sheet(source.model_copy(update={"columns": {"item": 0}}), "events", Path()))
         return {"columns": Because(positions, "there are no headers, so these are guesses")}, None
     for role, spellings in _OTHER_HEADERS.items():
         if role not in columns and not usual(headers, role):
             found = spelt(headers, *spellings.split())
-            found = found or [at for at, column in enumerate(sheet.columns) if role == "time" and _is_iso(column())]
+            if role == "time" and not found:
+                found = [at for at, column in enumerate(sheet.columns()) if _is_dated(column)]
             columns |= (
                 {role: headers[found[0]]} if len(found) == 1 and headers[found[0]] not in columns.values() else {}
             )
@@ -88,7 +90,9 @@ def interest_of(log: Bound) -> Iterator[tuple[str, Because]]:
 def catalogue_of(items: Bound) -> Iterator[tuple[str, Any]]:
     if "title" not in items.roles and (found := spelt(names := list(items.attributes), *_TITLES)):
         yield "columns", items.options.columns | {"title": names[found[0]]}
-    separators = {name: _separator(column) for name, column in items.attributes.items() if column.is_text}
+    separators = {
+        name: _separator(column) for name, column in items.attributes.items() if is_text(column.attribute().type)
+    }
     if lists := {
         name: separator for name, separator in separators.items() if separator and not spelt([name], *_TITLES)
     }:
@@ -110,18 +114,18 @@ def steady(items: Bound) -> set[str]:
     return {name for name, column in columns if is_list(column.values.type) or changes(column) <= 0.02 * len(codes)}
 
 
-def _is_iso(column: Column) -> bool:
-    return bool(pa.types.is_temporal(replace(column, values=column.values[:1000]).attribute().type))
+def _is_dated(column: Column) -> bool:
+    return bool(pa.types.is_temporal(column.holding(column.cells[:1000]).attribute().type))
 
 
 def _positions(sheet: Sheet) -> dict[str, int]:
     """A time where the values look like one, and of the rest a user, an item and what looks like a rating."""
     positions: dict[str, int] = {}
-    for at, column in enumerate(sheet.columns):
-        values = column().attribute().drop_null()
+    for at, column in enumerate(sheet.columns()):
+        values = column.attribute().drop_null()
         least = pc.min(values).as_py() if len(values) and values.type in (pa.int64(), pa.float64()) else None
         lacking = [role for role in ("user", "item") if role not in positions]
-        if _is_iso(column()) or (not lacking and least and (is_date(least) or is_date(least / 1000))):
+        if _is_dated(column) or (not lacking and least and (is_date(least) or is_date(least / 1000))):
             positions.setdefault("time", at)
         elif lacking:
             positions[lacking[0]] = at

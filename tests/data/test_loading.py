@@ -1,5 +1,3 @@
-import gzip
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,81 +5,7 @@ import pytest
 import shortlist
 from shortlist.data.config import DataConfig
 from shortlist.data.loading import load_data
-
-CLEAN = "user,item,rating,time\nann,café,4.5,1600000000\nann,b,3,1500000000\nbob,b,1,1600000000\n"
-HISTORIES = {"ann": [("b", 3, 1.5e9), ("café", 4.5, 1.6e9)], "bob": [("b", 1, 1.6e9)]}
-
-
-def load(**tables):
-    return load_data(DataConfig.model_validate(tables))
-
-
-def histories(data):
-    events = data.events
-    rows = list(zip(data.items.ids(events.items), events.ratings.tolist(), events.times.tolist(), strict=True))
-    return {user: rows[slice(*events.offsets[code : code + 2])] for code, user in enumerate(data.users.array)}
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "options"),
-    [
-        ("e.csv", CLEAN.encode(), {}),
-        ("e.tsv", CLEAN.replace(",", "\t").encode(), {}),
-        ("e.csv", CLEAN.replace(",", ";").encode(), {}),
-        ("e.csv", CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), {}),
-        ("e.csv", CLEAN.replace(",", ", ").encode(), {}),
-        ("e.csv", ("\n" + CLEAN.replace("\n", "\n\n")).encode(), {}),
-        ("e.csv.gz", gzip.compress(CLEAN.encode()), {}),
-        ("e.csv", CLEAN.encode("latin-1"), {"encoding": "latin-1"}),
-        ("e.csv", CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
-        ("e.dat", CLEAN.replace(",", "::").encode(), {"separator": "::"}),
-        ("e.csv", CLEAN.replace("user,item,rating,time", "User ID,productId,Stars,timestamp").encode(), {}),
-        ("e.csv", CLEAN.replace("user,item", "a,b").encode(), {"columns": {"user": "a", "item": "b"}}),
-        ("e.csv", CLEAN.split("\n", 1)[1].encode(), {"columns": {"user": 0, "item": 1, "rating": 2, "time": 3}}),
-        ("e.csv", CLEAN.encode(), {"columns": {"user": 0, "item": 1, "rating": 2, "time": 3}}),
-        ("e.csv", CLEAN.replace("bob", "user,item,rating,time\nbob").encode(), {}),
-        ("e.csv", CLEAN.replace("00\n", "00000\n").encode(), {}),
-        ("e.csv", CLEAN.replace("00\n", "00000\n", 1).encode(), {}),
-        (
-            "e.csv",
-            CLEAN.replace("1600000000", "2020-09-13 12:26:40").replace("1500000000", "2017-07-14T04:40+02:00").encode(),
-            {},
-        ),
-        (
-            "e.csv",
-            CLEAN.replace("1600000000", "13/09/20 12:26:40").replace("1500000000", "14/07/17 02:40:00").encode(),
-            {"time_format": "%d/%m/%y %H:%M:%S"},
-        ),
-    ],
-    ids=lambda value: "" if isinstance(value, bytes) else str(value),
-)
-def test_one_table_reads_the_same_however_it_was_saved(tmp_path, name, content, options):
-    (tmp_path / name).write_bytes(content)
-    assert histories(load(events={"path": tmp_path / name, **options})) == HISTORIES
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"", "the file is empty"),
-        (b"user,item\n", "has no rows"),
-        (b"user,item\n1,\n", "has no rows with both a user and an item"),
-        (b"a,b\n1,2\n", "name the item and the user column.*its columns are a, b"),
-        (b"user,sku,product\n1,2,3\n", "sku and product of .* could each be the item"),
-        (b"user,item\n1,2\n1,2,3\n", "Row #3: Expected 2 columns, got 3"),
-        (b'user,item,note\n1,a,\n1,b,"great\n2,c,\n', "a quote on line 3 is not closed"),
-        (b'user,item\n1,"a\n2,b\n3,12" vinyl\n', "a quote on line 2 is not closed"),
-        pytest.param(b'user,item\n1,"a\n' + b"2,b\n" * 10**6, "a quote on line 2", id="a stray quote in a long file"),
-        (b"user,item,date\n1,a,20240131\n1,b,0\n2,a,20240201\n", "row 3, column date: '0'"),
-        (b"user,item,rating\n1,2,3\n1,3,good\n", "row 3, column rating: 'good' is not a number"),
-        (b"user,item,time\n1,2,03/04/2021\n", "row 2, column time: '03/04/2021' .*`time_format`"),
-        ("user,item\n1,café\n".encode("latin-1"), "name its `encoding`"),
-    ],
-)
-def test_a_bad_file_names_its_fault(tmp_path, content, message):
-    (tmp_path / "e.csv").write_bytes(content)
-    with pytest.raises(shortlist.ShortlistError, match=message):
-        load(events=tmp_path / "e.csv")
+from tests.data.logs import load
 
 
 def test_an_empty_frame_is_an_error():
@@ -102,8 +26,8 @@ def test_the_report_counts_what_was_skipped_and_not_matched():
     data = load(events=events, items=pd.DataFrame({"item": ["a", "b"]}))
     assert data.report == [
         "Read 3 events, 2 users and 2 items (item, user, time).",
-        "events: skipped 1 row with no item.",
-        "events: skipped 1 row with no user.",
+        "events: skipped 1 row with no item, from row 1.",
+        "events: skipped 1 row with no user, from row 2.",
         "events: 1 event with no time will count as the oldest.",
         "events: 1 event dated in the future will count as the newest.",
         "items lacks 1 item ('gone') with 33.3% of the events, which will teach the models but never be recommended.",

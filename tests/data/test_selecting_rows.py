@@ -53,7 +53,7 @@ def test_where_selects_rows_and_errors_keep_the_files_row_numbers(tmp_path):
     events = {"path": path, "where": {"Site": "shop", "time": {"gte": "2019-06-01", "lt": "$now"}}}
     assert liked(load(events=events)) == {"c": 1}
     path.write_text(text + "2,c,bad,shop,2020-01-01\n")
-    with pytest.raises(shortlist.ShortlistError, match="row 5, column rating: 'bad'"):
+    with pytest.raises(shortlist.ShortlistError, match="line 5, column rating: 'bad'"):
         load(events=events)
 
 

@@ -113,7 +113,7 @@ def test_a_file_of_requests_gives_each_row_its_own_list(engine, tmp_path):
     ("text", "message"),
     [
         ("user,country\n1,DE\n", "call it context.country"),
-        ("user,scene\n1,plain\n1,crat\n", "row 3: there is no scene"),
+        ("user,scene\n1,plain\n1,crat\n", "line 3: there is no scene"),
     ],
 )
 def test_a_wrong_file_of_requests_names_its_fault(engine, tmp_path, text, message):
