@@ -22,7 +22,7 @@ class Row:
     def __str__(self) -> str:
         ratio = self.theirs / self.ours
         verdict = "" if self.target is None else f"{self.target:g}×{'' if ratio >= self.target else ', missed'}"
-        cells = self.work, self.data, _time(self.ours), self.peer, _time(self.theirs), f"{ratio:.2f}×", verdict
+        cells = self.work, self.data, spelt(self.ours), self.peer, spelt(self.theirs), f"{ratio:.2f}×", verdict
         return f"| {' | '.join(cells)} |"
 
 
@@ -52,6 +52,6 @@ def _seconds(call: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def _time(seconds: float) -> str:
+def spelt(seconds: float) -> str:
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
     return f"{seconds * scale:.3g} {unit}"

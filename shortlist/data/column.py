@@ -147,10 +147,12 @@ class Column:
                 raise self.error(str(error)) from None
         return ids, places
 
-    def blanks(self) -> Flags:
-        """The rows that have no id."""
+    def blanks(self) -> Flags | np.bool_:
+        """The rows that have no id, or just False."""
         ids, places = self.spellings
         blank = np.zeros(len(ids), np.bool_) if isinstance(ids, np.ndarray) else [one is None for one in ids]
+        if not np.any(blank) and not self.cells.null_count:
+            return np.False_
         return np.asarray(self.by_row(np.append(blank, True).astype(np.bool_)[places]))
 
     def _typed(self, time_format: str | None) -> pa.ChunkedArray:

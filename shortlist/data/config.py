@@ -152,6 +152,8 @@ class EventTable(Table):
     """Leave out the items that have fewer events."""
     min_user_events: Count = 1
     """Leave out the events of users who have fewer."""
+    max_user_events: Count | None = None
+    """A user with more is served, but teaches no model. The default is 10,000, or 100 × the median user's if more."""
 
     @property
     def shape(self) -> str:

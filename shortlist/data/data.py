@@ -31,10 +31,12 @@ class Baskets(Rows):
         """Each owner's end before their first hidden event or, with no times, lack the hidden items."""
         if hidden.times is None:
             pairs = self.owners[self.row_of].astype(np.int64) * width + self.items
-            kept = self.keeping(~np.isin(pairs, hidden.row_of.astype(np.int64) * width + hidden.items))
-        else:
-            ends = np.where(hidden.lengths > 0, np.append(hidden.times, 0)[hidden.offsets[:-1]], np.inf)
-            kept = self.keeping((self.times < ends[self.owners]).repeat(self.lengths))
+            return self.only(~np.isin(pairs, hidden.row_of.astype(np.int64) * width + hidden.items))
+        ends = np.where(hidden.lengths > 0, np.append(hidden.times, 0)[hidden.offsets[:-1]], np.inf)
+        return self.only((self.times < ends[self.owners]).repeat(self.lengths))
+
+    def only(self, keep: Flags) -> "Baskets":
+        kept = self.keeping(keep)
         return Baskets(frozen(kept.offsets), frozen(kept.items), self.owners, self.times)
 
 
@@ -50,6 +52,8 @@ class Data:
     """The same rows, with each liked item once."""
     baskets: Baskets | None
     """If the log names both baskets and users."""
+    bots: Codes
+    """The rows that have too many events to learn from."""
     catalogue: Flags
     """For each item, whether it may be recommended."""
     item_attributes: Attributes
@@ -138,6 +142,17 @@ class Data:
             catalogue = frozen(catalogue & ~(self.item_attributes.numbers("added") > until))
         baskets, newest = self.baskets and self.baskets.without(self.events.where(~keep), width), until or self.newest
         return replace(self, events=events, seeds=seeds, baskets=baskets, catalogue=catalogue, newest=newest)
+
+    def without_bots(self) -> "Data":
+        """What models learn from. All codes stay."""
+        if not len(self.bots):
+            return self
+        rows = np.arange(len(self.events), dtype=np.int32)
+        rows[self.bots] = -1
+        events, baskets = self.events.take(rows).frozen(), self.baskets
+        seeds = events if self.seeds is self.events else self.seeds.take(rows).frozen()
+        baskets = baskets and baskets.only((rows[baskets.owners] >= 0).repeat(baskets.lengths))
+        return replace(self, events=events, seeds=seeds, baskets=baskets)
 
     def reseeded(self, seed: int) -> "Data":
         """As if it had been read with this seed, which orders the events of equal times."""

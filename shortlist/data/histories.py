@@ -22,7 +22,7 @@ def histories(log: Events, owners: Codes, rows: int, width: int, seed: int) -> t
 
     # Each block costs a pass over the catalogue, so it must have work enough to pay for that.
     size = rows * max(2 * width, 100_000) // len(owners) + 1
-    parts = list(workers.current().map(arrange, workers.blocks(rows, least=size, most=rows), "Ordering events"))
+    parts = list(workers.current().map(arrange, workers.blocks(rows, least=size, most=size), "Ordering events"))
     events = Events.stacked([seen for seen, _ in parts]).frozen()
     if all(seen is liked for seen, liked in parts):
         return events, events

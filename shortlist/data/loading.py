@@ -16,7 +16,7 @@ from shortlist.data.data import Baskets, Data
 from shortlist.data.events import Events
 from shortlist.data.histories import histories
 from shortlist.data.ids import Ids
-from shortlist.data.log import read_events, settle_times, without_rare
+from shortlist.data.log import find_bots, read_events, settle_times, without_rare
 from shortlist.data.tables import Bound, open_table, without_blanks
 from shortlist.errors import ShortlistError, counted, nearest, some
 from shortlist.kernels.arrays import Codes, Flags, frozen
@@ -69,6 +69,7 @@ def data_of(tables: Tables, seed: int) -> Data:
     newest = settle_times(log, flat, warnings)
     events, seeds = histories(flat, owners, rows, len(items), seed)
     contents = _baskets(log, flat, owners, basket_codes, len(items), warnings) if len(users) else None
+    bots = find_bots(log, events, users, warnings)
     catalogue = _catalogue(item_table, listed_items, items, events, warnings)
     if isinstance(log.options, EventTable) and log.options.min_item_events > 1:
         catalogue &= np.bincount(events.items, minlength=len(items)) > 0
@@ -88,6 +89,7 @@ def data_of(tables: Tables, seed: int) -> Data:
         events=events,
         seeds=seeds,
         baskets=contents,
+        bots=bots,
         catalogue=frozen(catalogue),
         item_attributes=item_attributes,
         user_attributes=user_attributes,

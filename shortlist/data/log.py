@@ -13,7 +13,7 @@ from shortlist.data.interest import IMPRESSION, Interest
 from shortlist.data.tables import Bound
 from shortlist.data.times import DAY
 from shortlist.errors import ShortlistError, counted, some
-from shortlist.kernels.arrays import Codes
+from shortlist.kernels.arrays import Codes, frozen
 
 _CLOCK_SLACK = DAY
 """Local times that were written without their zone may run ahead of the clock by most of a day."""
@@ -100,3 +100,19 @@ def settle_times(log: Bound, events: Events, warnings: list[str]) -> float:
             f"{log.name}: {counted(int((~past).sum()), 'event')} dated in the future will count as the newest."
         )
     return float(times.max(where=past, initial=times.min()))
+
+
+def find_bots(log: Bound, events: Events, users: Ids, warnings: list[str]) -> Codes:
+    """One who has had everything would make all items alike, and cost a fit more than all the others."""
+    assert isinstance(log.options, EventTable)
+    lengths = events.lengths
+    most = log.options.max_user_events or max(10_000, 100 * int(np.median(lengths[lengths > 0])))
+    if len(bots := np.flatnonzero(lengths > most).astype(np.int32)) == np.count_nonzero(lengths):
+        raise ShortlistError(f"{log.address}.max_user_events: every user of {log.name} has more than {most:,}")
+    if len(bots):
+        named = some(users.ids(bots[bots < len(users)]), 3) or "visitors"
+        warnings.append(
+            f"{log.name}: {counted(len(bots), 'user')} ({named}) with over {most:,} events will be served, but teach "
+            "no model. If they are no bots, raise `max_user_events`."
+        )
+    return frozen(bots)

@@ -82,8 +82,8 @@ def chained(parts: Sequence[Column]) -> Column:
     if any(part.picks is not None for part in parts):
         picks, row, cell = np.empty(sum(map(len, parts)), np.min_scalar_type(len(cells))), 0, 0
         for part in parts:
-            picks[row : row + len(part)] = np.arange(len(part)) if part.picks is None else part.picks
-            picks[row : row + len(part)] += cell
+            own = np.arange(len(part), dtype=picks.dtype) if part.picks is None else part.picks
+            np.add(own, picks.dtype.type(cell), out=picks[row : row + len(part)], casting="unsafe")
             row, cell = row + len(part), cell + len(part.cells)
     return replace(parts[0], cells=cells, picks=picks, runs=[run for part in parts for run in part.runs])
 

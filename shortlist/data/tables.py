@@ -3,6 +3,7 @@
 import re
 import time
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -127,7 +128,7 @@ def without_blanks(log: Bound) -> Bound:
     roles = [role for role in ("item", "user", "basket") if role in log.roles]
     blank = dict(zip(roles, workers.current().map(lambda role: log.roles[role].blanks(), roles), strict=True))
     no_item = blank.pop("item")
-    no_user = np.logical_and.reduce([~no_item, *blank.values()])
+    no_user = reduce(np.logical_and, blank.values(), ~no_item)
     if not (skipped := no_item | no_user).any():
         return log
     if skipped.all():
@@ -136,7 +137,7 @@ def without_blanks(log: Bound) -> Bound:
         if rows.any():
             place = log.roles["item"].place(int(rows.argmax())).rpartition(", ")[2]
             log.warnings.append(f"{log.name}: skipped {counted(int(rows.sum()), 'row')} with no {role}, from {place}.")
-    return without_blanks(log.where(~skipped))
+    return without_blanks(log.where(np.asarray(~skipped)))
 
 
 def _kind_without_request(reference: Reference) -> Kind:

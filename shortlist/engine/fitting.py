@@ -5,7 +5,7 @@ import logging
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from shortlist.engine.steps import Config, Scene, Step
 from shortlist.engine.switches import switch_problems
 from shortlist.engine.validation import report_problems
 from shortlist.errors import ShortlistError
-from shortlist.stages import Ranker, Upstream
+from shortlist.stages import Filter, Ranker, Rule, Upstream
 
 
 def fit_model(
@@ -44,12 +44,16 @@ def fit_stages(config: Config, data: Data, origin: Origin, earlier: Model | None
         for step, scene in earlier.config.steps():
             kept = stale if reread and getattr(step.stage, "path", None) else known
             kept[_key(step, scene, earlier.config)] = earlier.states[step.address]
-    states, review, changed = {}, [], set[Step[Any]]()
+    states, review, changed, lesson = {}, [], set[Step[Any]](), cache(data.without_bots)
     for step, scene in config.steps():
         learns_anew = isinstance(step.stage, Ranker) and step.stage.learns and changed & {*scene.before_ranking}
         if (key := _key(step, scene, config)) not in known or learns_anew:
             refit = partial(fit_stages, before_ranking(config, scene), origin=origin)
-            known[key] = fit_step(step, replace(scene.upstream, replay=partial(replay, refit)), data)
+            known[key] = fit_step(
+                step,
+                replace(scene.upstream, replay=partial(replay, refit)),
+                data if isinstance(step.stage, Filter | Rule) else lesson(),
+            )
             if (
                 key in stale
                 and step in scene.before_ranking

@@ -138,6 +138,7 @@ def batch_of(requests: list[Request], users: Codes, user_ids: Sequence[Id | None
         seeds, fitted = events.liked(len(data.items)), np.full_like(users, -1)
     else:
         seeds = events if data.seeds is data.events else data.seeds.take(users)
+        fitted = np.where(np.isin(users, data.bots), -1, users) if len(data.bots) else users
     contexts = [request.context for request in requests]
     return Batch(
         users,

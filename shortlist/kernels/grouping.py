@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlist.kernels.arrays import Codes, Doubles, Flags, Lists, Matrix, Offsets, Scratch
+from shortlist.kernels.arrays import Codes, Doubles, Flags, Lists, Matrix, Offsets, Scores, Scratch
 from shortlist.kernels.hashing import mixed
 from shortlist.kernels.jit import allocating, code, kernel, unsigned, whole
 
@@ -20,25 +20,33 @@ def _offsets_by(keys: Codes, count: int) -> Offsets:
     return offsets
 
 
-@kernel
 def group_by(keys: Codes, count: int) -> tuple[Offsets, Offsets]:
     """A stable counting sort of keys below `count`: where each key's run starts, and the order."""
+    order = np.empty(len(keys), np.int64)  # numpy asks for huge pages, which scattered writes need; numba does not
+    return _group_by(keys, count, order), order
+
+
+@kernel
+def _group_by(keys: Codes, count: int, order: Offsets) -> Offsets:
     offsets = _offsets_by(keys, count)
     cursors = offsets.copy()
-    order = np.empty(len(keys), np.int64)
     for position in range(len(keys)):
         key = code(keys[position])
         order[unsigned(cursors[key])] = position
         cursors[key] += 1
-    return offsets, order
+    return offsets
+
+
+def transpose_rows(matrix: Matrix, width: int) -> Matrix:
+    rows, moved = np.empty(len(matrix[1]), np.int32), np.empty(len(matrix[2]), np.float32)
+    return _transpose_rows(matrix, width, rows, moved), rows, moved
 
 
 @kernel
-def transpose_rows(matrix: Matrix, width: int) -> Matrix:
+def _transpose_rows(matrix: Matrix, width: int, rows: Codes, moved: Scores) -> Offsets:
     offsets, columns, values = matrix
     starts = _offsets_by(columns, width)
     cursors = starts.copy()
-    rows, moved = np.empty(len(columns), np.int32), np.empty(len(values), np.float32)
     for row in range(len(offsets) - 1):
         for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
             column = code(columns[position])
@@ -47,7 +55,7 @@ def transpose_rows(matrix: Matrix, width: int) -> Matrix:
             rows[target] = row
             if len(values):
                 moved[target] = values[position]
-    return starts, rows, moved
+    return starts
 
 
 @allocating

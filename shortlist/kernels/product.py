@@ -1,22 +1,16 @@
-"""Multiply two sparse matrices and keep the top of each row: neighbours, their votes, and rules."""
+"""Multiply two sparse matrices and keep the top of each row: the votes of neighbours and of rules."""
 
 import numpy as np
 
-from shortlist.kernels.arrays import Codes, Doubles, GateArrays, Lists, Matrix, Scores, Scratch
+from shortlist.kernels.arrays import Codes, Doubles, GateArrays, Lists, Matrix, Offsets, Scores, Scratch
 from shortlist.kernels.jit import allocating, code, flag, inner, kernel, prefetch, unsigned
 from shortlist.kernels.select import keep_best, room_for, trimmed
 
-DOT, COSINE, JACCARD, PEARSON, SHARED_COSINE, CONFIDENCE, LIFT = range(7)
-
-Measure = tuple[int, float, float, float, float, float]
-"""How a product becomes a score: kind, min_common, shrink, min_confidence, min_lift and the number of baskets."""
-
 
 @inner
-def _work(left: Matrix, row: int, right: Matrix) -> int:
-    """How many terms one row of the product has."""
-    offsets, links, _ = left
-    bounds, terms = right[0], 0
+def work(left: Lists, row: int, bounds: Offsets) -> int:
+    """How many terms one row of a product has. `bounds` are the offsets of its right side."""
+    (offsets, links), terms = left, 0
     for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
         link = code(links[position])
         terms += bounds[link + 1] - bounds[link]
@@ -24,11 +18,11 @@ def _work(left: Matrix, row: int, right: Matrix) -> int:
 
 
 @inner
-def _fetch_row(matrix: Matrix, row: np.int32) -> None:
+def fetch_row(matrix: Matrix, row: np.int32) -> None:
     """Start loading a row. Most rows end before the processor would notice by itself that they are being read."""
     bounds, columns, values = matrix
     start = bounds[code(row)]
-    for entry in range(start, min(bounds[code(row) + 1], start + 1024), 16):
+    for entry in range(start, min(bounds[code(row) + 1], start + 128), 16):
         prefetch(columns, entry)
         if len(values):
             prefetch(values, entry)
@@ -40,7 +34,7 @@ def _accumulate(left: Matrix, row: int, right: Matrix, totals: Scores, largest: 
     offsets, links, weights = left
     bounds, columns, values = right
     for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
-        _fetch_row(right, links[min(position + unsigned(2), unsigned(offsets[row + 1] - 1))])
+        fetch_row(right, links[min(position + unsigned(3), unsigned(offsets[row + 1] - 1))])
         link = code(links[position])
         weight = weights[position] if len(weights) else np.float32(1)
         start, stop = unsigned(bounds[link]), unsigned(bounds[link + 1])
@@ -58,13 +52,13 @@ def _accumulate(left: Matrix, row: int, right: Matrix, totals: Scores, largest: 
 
 
 @allocating
-def _multiply(left: Matrix, row: int, right: Matrix, totals: Scores, largest: bool) -> tuple[Codes, Scores]:
+def multiply(left: Matrix, row: int, right: Matrix, totals: Scores, largest: bool) -> tuple[Codes, Scores]:
     """One row of the product, as columns and their totals. The caller wipes the totals that it is given.
 
     A row that fills a fair share of the columns stays in `totals` and comes with no columns, because
     scanning them all costs less than collecting those that were touched.
     """
-    terms = _work(left, row, right)
+    terms = work(left[:2], row, right[0])
     _accumulate(left, row, right, totals, largest)
     if 8 * terms >= len(totals):
         return np.empty(0, np.int32), totals
@@ -82,7 +76,7 @@ def _multiply(left: Matrix, row: int, right: Matrix, totals: Scores, largest: bo
 
 
 @inner
-def _strike_closed(gate: GateArrays, row: int, totals: Scores) -> None:
+def strike_closed(gate: GateArrays, row: int, totals: Scores) -> None:
     """A user's own items tend to score best. Striking them first spares the selection a second round."""
     _, offsets, closed, _ = gate
     for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
@@ -96,123 +90,10 @@ def top_products(left: Matrix, right: Matrix, largest: bool, gate: GateArrays, l
     totals, marks, limit = scratch[0][:width], scratch[1], min(limit, width)
     out = room_for(rows, limit)
     for row in range(rows):
-        columns, sums = _multiply(left, row, right, totals, largest)
-        _strike_closed(gate, row, totals)
+        columns, sums = multiply(left, row, right, totals, largest)
+        strike_closed(gate, row, totals)
         keep_best(columns, sums, np.float32(0), gate, row, limit, marks, out)
         sums.fill(0)
-    return trimmed(out)
-
-
-@inner
-def _score(measure: Measure, dot: float, common: float, size: float, other: float) -> float:
-    """Score two vectors from their product, how many entries they share, and their sizes."""
-    kind, min_common, shrink, min_confidence, min_lift, baskets = measure
-    if kind == COSINE:
-        score = dot / (size * other + shrink)
-    elif kind == JACCARD:
-        score = dot / (size + other - dot + shrink)
-    elif kind < CONFIDENCE:
-        score = dot * common / (common + shrink)
-    else:
-        confidence, lift = dot / size, dot * baskets / (size * other)
-        score = confidence if kind == CONFIDENCE else lift
-        score = score if (confidence >= min_confidence) & (lift >= min_lift) else 0.0
-    return score if common >= min_common else 0.0
-
-
-@kernel
-def top_similar(
-    left: Matrix,
-    sizes: Doubles,
-    right: Matrix,
-    others: Doubles,
-    measure: Measure,
-    gate: GateArrays,
-    limit: int,
-    scratch: Scratch,
-) -> Matrix:
-    """Like `top_products`, by a measure that needs only the product.
-
-    `sizes` belong to the rows and `others` to the columns. The number of shared entries is known here
-    only for binary matrices, where it is the product.
-    """
-    rows, width = len(left[0]) - 1, len(gate[0])
-    totals, marks, limit = scratch[0][:width], scratch[1], min(limit, width)
-    out = room_for(rows, limit)
-    for row in range(rows):
-        columns, sums = _multiply(left, row, right, totals, flag(False))
-        _strike_closed(gate, row, totals)
-        size = sizes[row]
-        if len(columns):
-            for index in range(len(sums)):
-                dot = np.float64(sums[index])
-                sums[index] = _score(measure, dot, dot, size, others[code(columns[index])])
-        else:
-            for index in range(len(sums)):
-                dot = np.float64(sums[index])
-                sums[index] = _score(measure, dot, dot, size, others[index])
-        keep_best(columns, sums, np.float32(0), gate, row, limit, marks, out)
-        sums.fill(0)
-    return trimmed(out)
-
-
-@allocating
-def _moments(left: Matrix, row: int, right: Matrix, slots: Codes) -> tuple[Codes, Doubles]:
-    """The columns that a row meets, and for each n, Σxy, Σx, Σy, Σx² and Σy² over their shared entries."""
-    offsets, links, weights = left
-    bounds, columns, values = right
-    room = min(_work(left, row, right), len(slots))
-    touched, moments, count = np.empty(room, np.int32), np.zeros((room, 6)), 0
-    for position in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
-        link, x = code(links[position]), np.float64(weights[position] if len(weights) else 1)
-        for entry in range(unsigned(bounds[link]), unsigned(bounds[link + 1])):
-            column, y = code(columns[entry]), np.float64(values[entry] if len(values) else 1)
-            if slots[column] == 0:
-                touched[count] = column
-                count += 1
-                slots[column] = count
-            slot = unsigned(slots[column] - 1)
-            for moment, term in enumerate((1.0, x * y, x, y, x * x, y * y)):
-                moments[slot, moment] += term
-    for index in range(count):
-        slots[touched[index]] = 0
-    return touched[:count], moments
-
-
-@inner
-def _correlation(moments: Doubles) -> float:
-    n, xy, x, y, xx, yy = moments[0], moments[1], moments[2], moments[3], moments[4], moments[5]
-    spread, other = n * xx - x * x, n * yy - y * y
-    if spread <= 1e-10 * n * xx or other <= 1e-10 * n * yy:  # constant, but for rounding
-        return 0.0
-    return float((n * xy - x * y) / np.sqrt(spread * other))
-
-
-@kernel
-def top_shared(
-    left: Matrix,
-    sizes: Doubles,
-    right: Matrix,
-    others: Doubles,
-    measure: Measure,
-    gate: GateArrays,
-    limit: int,
-    scratch: Scratch,
-) -> Matrix:
-    """Like `top_similar`, by a measure that needs more than the product. Sizes that it does not need may be empty."""
-    rows, width = len(left[0]) - 1, len(gate[0])
-    slots, marks, limit = scratch[0][:width].view(np.int32), scratch[1], min(limit, width)
-    out = room_for(rows, limit)
-    for row in range(rows):
-        columns, moments = _moments(left, row, right, slots)
-        scores = np.empty(len(columns), np.float32)
-        for index, column in enumerate(columns):
-            dot = _correlation(moments[index]) if measure[0] == PEARSON else moments[index, 1]
-            if measure[0] == SHARED_COSINE:
-                dot = dot / np.sqrt(moments[index, 4] * moments[index, 5])
-            size, other = (sizes[row], others[column]) if len(sizes) else (0.0, 0.0)
-            scores[index] = _score(measure, dot, moments[index, 0], size, other)
-        keep_best(columns, scores, np.float32(0), gate, row, limit, marks, out)
     return trimmed(out)
 
 
@@ -257,7 +138,7 @@ def unit_products(left: Matrix, right: Matrix, extra: Matrix, scratch: Scratch) 
     (bounds, links, _), (starts, columns, _), totals = left, right, scratch[0]
     room = len(extra[1])
     for row in range(len(bounds) - 1):
-        room += min(_work(left, row, right), len(totals))
+        room += min(work(left[:2], row, right[0]), len(totals))
     offsets, kept, values = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
     for row in range(len(bounds) - 1):
         _accumulate(left, row, right, totals, flag(False))
@@ -312,7 +193,7 @@ def squared_lengths(left: Matrix, right: Matrix, totals: Scores) -> Doubles:
     """The sum of the squares of each row of `left` × `right`. `totals` is scratch space, as wide as `right`."""
     squares = np.zeros(len(left[0]) - 1)
     for row in range(len(squares)):
-        sums = _multiply(left, row, right, totals, flag(False))[1]
+        sums = multiply(left, row, right, totals, flag(False))[1]
         for total in sums:
             squares[row] += total * total
         sums.fill(0)

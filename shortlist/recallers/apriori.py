@@ -9,8 +9,8 @@ from pydantic import Field
 from shortlist.data.mining import frequent_itemsets, least_count
 from shortlist.kernels.arrays import Codes, frozen, scratch
 from shortlist.kernels.itemsets import holders_of, itemsets_within
-from shortlist.kernels.product import CONFIDENCE, LIFT
-from shortlist.recallers.measure import Measure, by_blocks
+from shortlist.kernels.similarity import CONFIDENCE, LIFT
+from shortlist.recallers.measure import Measure, by_blocks, packed
 from shortlist.stages import Batch, Count, Data, Gate, Ragged, Recaller, Rows
 
 
@@ -50,13 +50,13 @@ class Apriori(Recaller):
     def fit(self, data: Data) -> Rules:
         baskets, width = data.baskets_or_users().scored(), len(data.items)
         holders = baskets.transposed(width)
-        counts = frozen(holders.lengths.astype(np.float64))
+        counts, contents = frozen(holders.lengths.astype(np.float64)), packed(baskets, holders.lengths)
         least = least_count(self.min_support, len(baskets))
         measure = Measure(CONFIDENCE if self.by == "confidence" else LIFT, least, 0, self.min_confidence, self.min_lift)
 
         def follow(antecedents: Rows, held: Rows) -> Ragged:
             sizes = held.lengths.astype(np.float64), counts
-            return measure.top(held.scored(), baskets, Gate(data.catalogue, antecedents), self.max_rules, sizes)
+            return measure.top(held.scored(), contents, Gate(data.catalogue, antecedents), self.max_rules, sizes)
 
         def from_singles(items: Codes) -> Ragged:
             return follow(

@@ -1,9 +1,10 @@
 """Item-based collaborative filtering."""
 
+from dataclasses import replace
 from typing import Literal
 
 from shortlist.kernels.arrays import Codes
-from shortlist.recallers.measure import by_blocks
+from shortlist.recallers.measure import by_blocks, packed
 from shortlist.recallers.neighborhood import Neighborhood
 from shortlist.recallers.voting import Votes, Voting, but_oneself, everything
 from shortlist.stages import Count, Data, Gate, Ragged
@@ -24,6 +25,7 @@ class ItemCF(Neighborhood, Voting):
         by_user = seeds.scored(seeds.values(self.counted))
         by_item = by_user.transposed(width)
         space = self.space(by_item, by_user)
+        space = replace(space, holders=packed(space.holders, by_item.lengths))
         # A place among the neighbours would be wasted on an item that is never recommended.
         eligible = data.catalogue if self.neighbors_of == "history" else everything(width)
 

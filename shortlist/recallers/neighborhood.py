@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from shortlist.data.events import Values
-from shortlist.kernels import product
 from shortlist.kernels.arrays import Doubles, Scores, frozen
+from shortlist.kernels.similarity import COSINE, DOT, JACCARD, PEARSON
 from shortlist.recallers.measure import Measure
 from shortlist.recallers.voting import Profiling
-from shortlist.stages import Count, Events, Gate, Ragged
+from shortlist.stages import Count, Events, Gate, Ragged, Rows
 
-_KINDS = {"cosine": product.COSINE, "jaccard": product.JACCARD, "pearson": product.PEARSON, "bm25": product.DOT}
+_KINDS = {"cosine": COSINE, "jaccard": JACCARD, "pearson": PEARSON, "bm25": DOT}
 _BM25_K1, _BM25_B = 1.2, 0.75
 
 
@@ -78,11 +78,24 @@ class Neighborhood(Profiling):
 
     def nearest(self, space: Space, queries: Ragged, gate: Gate) -> Ragged:
         """The `neighbors` most similar vectors to each query, among those that the gate admits."""
-        if self.similarity == "bm25":
-            lengths = _sums(queries, 1)[queries.row_of] / space.mean_length
-            queries = queries.scored(_bm25(queries, lengths, space.idf[queries.items]))
-        measure = Measure(_KINDS[self.similarity], self.min_common, self.shrink)
-        return measure.top(queries, space.holders, gate, self.neighbors, (self._sizes(queries), space.sizes))
+        queries = self._weighted(space, queries)
+        return self._measure.top(queries, space.holders, gate, self.neighbors, (self._sizes(queries), space.sizes))
+
+    def nearest_among(self, space: Space, vectors: Ragged, queries: Ragged, lists: Rows, gate: Gate) -> Ragged:
+        """The same among the vectors that each query lists. `vectors` are the space's, by row."""
+        queries = self._weighted(space, queries)
+        sizes = self._sizes(queries), space.sizes
+        return gate.best(self._measure.between(queries, lists, vectors, sizes, len(space.holders)), self.neighbors)
+
+    @property
+    def _measure(self) -> Measure:
+        return Measure(_KINDS[self.similarity], self.min_common, self.shrink)
+
+    def _weighted(self, space: Space, queries: Ragged) -> Ragged:
+        if self.similarity != "bm25":
+            return queries
+        lengths = _sums(queries, 1)[queries.row_of] / space.mean_length
+        return queries.scored(_bm25(queries, lengths, space.idf[queries.items]))
 
     def _sizes(self, vectors: Ragged) -> Doubles:
         squares = _sums(vectors, 2)

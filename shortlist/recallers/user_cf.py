@@ -1,17 +1,23 @@
 """User-based collaborative filtering."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from shortlist.kernels.arrays import Codes, Flags
-from shortlist.kernels.product import DOT
-from shortlist.recallers.measure import Measure, by_blocks
+from shortlist.kernels.arrays import Codes, Flags, Scores, frozen, scratch
+from shortlist.kernels.similarity import DOT, top_overlaps, works
+from shortlist.recallers.measure import Measure, by_blocks, narrowest
 from shortlist.recallers.neighborhood import Neighborhood, Space
 from shortlist.recallers.voting import but_oneself, everything
-from shortlist.stages import Batch, Count, Data, Events, Gate, Ragged
+from shortlist.stages import Batch, Count, Data, Events, Gate, Ragged, Rows
+
+_ALL_SEARCHES, _PER_EVENT = 10**10, 100
+_ROUNDS = 2
+_CHOICE = 4
+"""For each neighbour that is wanted, how many users are compared at first, and in each round."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,11 @@ class Crowd:
     space: Space
     everyone: Flags
     newest: float
+    vectors: Ragged
+    """The users of the space, by row."""
+    spans: Scores
+    """Each user's number of items, plus the mean. What two users share by chance grows with it."""
+    budget: int
 
 
 @dataclass(frozen=True)
@@ -27,18 +38,23 @@ class UserNeighbors:
     liked: Ragged
     """For each user, their items and values."""
     nearest: Ragged
-    """For each user, the result of the search that a new history goes through."""
+    """For each user, their neighbours."""
 
 
 class UserCF(Neighborhood):
     """What the users with the most similar histories had.
 
     score(j) = Σ similarity(history, v) · value(v, j), over those of the nearest users v who had j.
+
+    A search walks through the users of each item in the history, and is exact unless those are more than `budget`.
+    Then it starts from the users of the rarest items, and twice looks for nearer ones among its neighbours' own.
     """
 
     neighbors: Count = 50
     min_similar_users: Count = 1
     """The fewest of the nearest users who must have had an item."""
+    budget: int | None = Field(None, ge=1, le=2**62)
+    """The default is 10¹⁰ / users, which leaves a small log exact, and at least 100 × the mean history."""
 
     serving_options = Neighborhood.serving_options | {"min_similar_users"}
 
@@ -49,13 +65,11 @@ class UserCF(Neighborhood):
         return self
 
     def fit(self, data: Data) -> UserNeighbors:
-        seeds = self.comparable(data.seeds)
-        by_user = seeds.scored(seeds.values(self.counted))
-        space = self.space(by_user, by_user.transposed(len(data.items)))
-        crowd = Crowd(space, everything(len(seeds)), data.newest)
-        nearest = by_blocks(
-            len(data.users), lambda users: self._search(crowd, data.seeds.take(users), users), f"Fitting {self.name}"
-        )
+        crowd = self.crowd(data)
+        job, rows = f"Fitting {self.name}", len(data.seeds)
+        nearest = by_blocks(rows, lambda users: self.search(crowd, data.seeds.take(users), users).start(), job)
+        for _ in range(_ROUNDS if crowd.budget < len(crowd.vectors.items) else 0):
+            nearest = by_blocks(rows, partial(self._improved, crowd, data.seeds, nearest.frozen()), job)
         return UserNeighbors(crowd, data.seeds.scored(data.seeds.values(self.counted)), nearest)
 
     def recall(self, state: UserNeighbors, batch: Batch, gate: Gate, limit: int) -> Ragged:
@@ -74,10 +88,72 @@ class UserCF(Neighborhood):
         return seeds.scored(parts[seeds.items].astype(np.float32))
 
     def _neighbors(self, state: UserNeighbors, batch: Batch) -> Ragged:
-        if np.count_nonzero(batch.seeds.lengths[batch.fitted_user < 0]):
-            return self._search(state.crowd, batch.seeds, batch.user)
-        return state.nearest.take(batch.fitted_user)
+        stored, is_new = state.nearest.take(batch.fitted_user), batch.fitted_user < 0
+        if not np.count_nonzero(batch.seeds.lengths[is_new]):
+            return stored
+        return _either(is_new, self.search(state.crowd, batch.seeds, batch.user).finish(state.nearest), stored)
 
-    def _search(self, crowd: Crowd, seeds: Events, users: Codes) -> Ragged:
+    def _improved(self, crowd: Crowd, seeds: Events, nearest: Ragged, users: Codes) -> Ragged:
+        return self.search(crowd, seeds.take(users), users).improved(nearest.take(users), nearest)
+
+    def crowd(self, data: Data) -> Crowd:
+        seeds = self.comparable(data.seeds)
+        by_user = seeds.scored(seeds.values(self.counted))
+        space = self.space(by_user, by_user.transposed(len(data.items)))
+        vectors = space.holders.transposed(len(seeds)) if self.similarity == "bm25" else by_user
+        vectors = replace(vectors, items=frozen(vectors.items.astype(narrowest(vectors, len(data.items)), copy=False)))
+        budget = self.budget or max(_ALL_SEARCHES, _PER_EVENT * len(seeds.items)) // len(seeds)
+        spans = frozen((seeds.lengths + len(seeds.items) / len(seeds)).astype(np.float32))
+        return Crowd(space, everything(len(seeds)), data.newest, vectors, spans, budget)
+
+    def search(self, crowd: Crowd, seeds: Events, users: Codes) -> "Search":
         queries = self.profiles(self.comparable(seeds), crowd.newest)
-        return self.nearest(crowd.space, queries, Gate(crowd.everyone, but_oneself(users)))
+        return Search(self, crowd, queries, Gate(crowd.everyone, but_oneself(users)))
+
+
+class Search:
+    """For the neighbours of some histories. Those that are over the budget are searched for roughly."""
+
+    def __init__(self, stage: UserCF, crowd: Crowd, queries: Ragged, gate: Gate) -> None:
+        self._stage, self._crowd, self._queries, self._gate = stage, crowd, queries, gate
+        self._is_rough = works(queries.lists, crowd.space.holders.offsets) > crowd.budget
+
+    def finish(self, graph: Ragged) -> Ragged:
+        """`graph` has the neighbours of each user."""
+        nearest = self.start()
+        for _ in range(_ROUNDS):
+            nearest = self.improved(nearest, graph)
+        return nearest
+
+    def start(self) -> Ragged:
+        stage, crowd, queries, is_rough = self._stage, self._crowd, self._queries, self._is_rough
+        if not is_rough.any():
+            return stage.nearest(crowd.space, queries, self._gate)
+        clues = _only(is_rough, queries).lists, crowd.space.holders.lists, crowd.spans, crowd.budget
+        found = top_overlaps(*clues, self._gate.arrays, _CHOICE * stage.neighbors, scratch(len(crowd.spans)))
+        nearest = self._among(Ragged(*found))
+        if is_rough.all():
+            return nearest
+        return _either(is_rough, nearest, stage.nearest(crowd.space, _only(~is_rough, queries), self._gate))
+
+    def improved(self, nearest: Ragged, graph: Ragged) -> Ragged:
+        if not self._is_rough.any():
+            return nearest
+        rough = _only(self._is_rough, nearest)
+        others = Gate(self._gate.mask, self._gate.closed.followed_by(rough))
+        further = others.product(rough, graph, _CHOICE * self._stage.neighbors)
+        return _either(self._is_rough, self._among(rough.followed_by(further)), nearest)
+
+    def _among(self, lists: Rows) -> Ragged:
+        return self._stage.nearest_among(self._crowd.space, self._crowd.vectors, self._queries, lists, self._gate)
+
+
+def _only(flags: Flags, rows: Ragged) -> Ragged:
+    """The other rows become empty."""
+    return rows if flags.all() else rows.take(np.where(flags, np.arange(len(rows), dtype=np.int32), -1))
+
+
+def _either(flags: Flags, flagged: Ragged, others: Ragged) -> Ragged:
+    if flags.all():
+        return flagged
+    return Ragged.stacked([others, flagged]).take((np.arange(len(flags)) + len(flags) * flags).astype(np.int32))

@@ -130,30 +130,28 @@ class _Reader:
             )
         return [chained(column) for column in zip(*(columns for columns, _ in parts), strict=True)]
 
-    def _blocks(self) -> Iterator[tuple[range, str]]:
-        """The numbers of some lines, and their text. There is at least one block, and none ends within quotes."""
+    def _blocks(self) -> Iterator[tuple[range, bytes]]:
+        """The numbers of some lines, and those as UTF-8. There is at least one block, and none ends within quotes."""
         with self.file.text(self.encoding) as stream:
             for _ in range(self.first_line - 1):
                 stream.readline()
-            line, text = self.first_line, stream.read(_BLOCK) + stream.readline()
-            while True:
-                quotes, more = text.count('"') if '"' in text else 0, list[str]()
-                while quotes % 2 and len(more) < 10_000:  # an inch mark is never closed
-                    more.append(stream.readline())
-                    quotes += more[-1].count('"')
-                text = "".join([text, *more])
-                count = text.count("\n") + (not text.endswith("\n"))
-                yield range(line, line + count), self.dialect.prepared(text)
-                line, text = line + count, stream.read(_BLOCK) + stream.readline()
-                if not text:
-                    return
+            line = self.first_line
+            while (pieces := [stream.read(_BLOCK), stream.readline()])[0] or line == self.first_line:
+                quotes = sum(piece.count('"') for piece in pieces if '"' in piece)
+                while quotes % 2 and len(pieces) < 10_000:  # an inch mark is never closed
+                    pieces.append(stream.readline())
+                    quotes += pieces[-1].count('"')
+                data = self.dialect.prepared("".join(pieces)).encode()
+                count = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) + (not data.endswith(b"\n"))
+                yield range(line, line + count), data
+                line += int(count)
 
-    def _parse(self, positions: Sequence[int], block: tuple[range, str]) -> tuple[list[Column], list[int]]:
+    def _parse(self, positions: Sequence[int], block: tuple[range, bytes]) -> tuple[list[Column], list[int]]:
         """The columns, and the lines of the rows that were short."""
-        (lines, text), short = block, list[int]()
+        (lines, data), short = block, list[int]()
         numbers: Sequence[int] = lines
-        if (arrays := self._regular(text, positions)) is None or len(arrays[0]) != len(lines):
-            rows = dict(self._irregular(text, lines.start, short))
+        if (arrays := self._regular(data, positions)) is None or len(arrays[0]) != len(lines):
+            rows = dict(self._irregular(data.decode(), lines.start, short))
             arrays, numbers = [pa.array([row[at] for row in rows.values()], _ENCODED) for at in positions], list(rows)
         marks, runs = Marks(doubtful=_DOUBTFUL.get(self.dialect.separator, ",")), [(f"{self.file.name}, line", numbers)]
 
@@ -165,17 +163,17 @@ class _Reader:
 
         return list(map(column, positions, arrays)), short
 
-    def _regular(self, text: str, positions: Sequence[int]) -> list[pa.DictionaryArray] | None:
+    def _regular(self, data: bytes, positions: Sequence[int]) -> list[pa.DictionaryArray] | None:
         """None if Arrow cannot read the text, or would keep the quotes that follow a space."""
         from pyarrow import csv as arrow
 
-        data, names = pa.py_buffer(text.encode()), [str(at) for at in range(len(self.headers))]
+        names = [str(at) for at in range(len(self.headers))]
         types = {names[at]: _ENCODED for at in positions}
-        if '"' in text and f'{self.dialect.delimiter} "' in text[:10_000]:
+        if f'{self.dialect.delimiter} "'.encode() in data[:10_000]:
             return None
         try:
             table = arrow.read_csv(
-                data,
+                pa.py_buffer(data),
                 arrow.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
                 arrow.ParseOptions(
                     delimiter=self.dialect.delimiter, quote_char=self.dialect.quote or False, newlines_in_values=True

@@ -19,11 +19,11 @@ def read_workbook(file: File, source: Source) -> Sheet:
     """The sheet that is named, or else the first with the table's headers, or else the first that is not empty."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    with file.blamed(CalamineError), CalamineWorkbook.from_path(file.path, load_merged_cells=False) as book:
+    with file.blamed(CalamineError), CalamineWorkbook.from_path(file.path) as book:
         titles = book.sheet_names if source.sheet is None else [source.sheet]
         for title in {*titles} - {*book.sheet_names}:
             raise ShortlistError(f"{file.name} has no sheet {title!r}; {nearest(title, book.sheet_names)}")
-        grids = {title: _grid(book.get_sheet_by_name(title)) for title in titles}
+        grids = {title: _grid(book.get_sheet_by_name(title, load_merged_cells=False)) for title in titles}
     if not (tops := {title: _top(grid) for title, grid in grids.items() if grid}):
         raise ShortlistError(f"{file.name}: the {'file' if source.sheet is None else 'sheet'} is empty")
     title, warnings = max(tops, key=lambda one: any(names_the_roles(row, source) for row in tops[one])), []

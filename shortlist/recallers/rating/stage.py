@@ -6,8 +6,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from shortlist.kernels import product
 from shortlist.kernels.arrays import Codes, Scores
+from shortlist.kernels.similarity import PEARSON, SHARED_COSINE
 from shortlist.recallers.measure import Measure
 from shortlist.recallers.rating.fitted import Linear, SlopeOne
 from shortlist.recallers.rating.neighbors import ItemKNN, Search, UserKNN
@@ -133,5 +133,5 @@ class Rating(Recaller, Signal):
 
     @property
     def _search(self) -> Search:
-        measure = Measure(product.PEARSON if self.similarity == "pearson" else product.SHARED_COSINE, self.min_common)
+        measure = Measure(PEARSON if self.similarity == "pearson" else SHARED_COSINE, self.min_common)
         return Search(measure, self.max_similar, self.neighbors, self.min_similar_users, self.center)
