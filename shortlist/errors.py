@@ -1,6 +1,7 @@
 """The one exception that Shortlist raises for a user's mistake, and the wording that goes with it."""
 
 import difflib
+import importlib.util
 import re
 from collections.abc import Iterable, Sequence
 
@@ -34,3 +35,8 @@ def counted(count: int, noun: str) -> str:
 def printable(value: object) -> str:
     """Text from a user's file must not steer the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(value))
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in (module for module in modules if importlib.util.find_spec(module) is None):
+        raise ShortlistError(f"{module} is not installed; in Shortlist's folder, run: pip install '.[{extra}]'")

@@ -56,26 +56,26 @@ Allow = Annotated[
     list[str] | None, typer.Option(metavar="MODULE", help="A plugin's module that a saved model may import.")
 ]
 Threads = Annotated[int | None, typer.Option(help="The default is every core.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
 
 
-def engine_of(
-    target: Path, changes: dict[str, str], allow: list[str] | None, threads: int | None, progress: Any = None
-) -> "shortlist.Engine":
+def engine_of(target: Path, changes: dict[str, str], allow: list[str] | None, **options: Any) -> "shortlist.Engine":
+    """`options` are those that `fit` and `load` share."""
     if not target.is_dir():
-        return shortlist.fit(target, overrides=changes, threads=threads, progress=progress)
-    engine = shortlist.load(target, allow=allow or (), threads=threads, progress=progress)
+        return shortlist.fit(target, overrides=changes, **options)
+    engine = shortlist.load(target, allow=allow or (), **options)
     return engine.reconfigure(overrides=changes) if changes else engine
 
 
 @contextmanager
 def opened(
-    target: Path, overrides: list[str] | None, allow: list[str] | None, threads: int | None
+    target: Path, overrides: list[str] | None, allow: list[str] | None, threads: int | None, **options: Any
 ) -> Iterator["shortlist.Engine"]:
     """Progress and the log show on stderr for as long as the engine is in use."""
     from shortlist.cli.output import reporting
 
     with reporting() as progress:
-        yield engine_of(target, pairs("--set", overrides), allow, threads, progress)
+        yield engine_of(target, pairs("--set", overrides), allow, threads=threads, progress=progress, **options)
 
 
 def request(context: list[str] | None, **lists: list[str] | None) -> dict[str, Any]:

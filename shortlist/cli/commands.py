@@ -11,6 +11,7 @@ import typer
 import shortlist
 from shortlist.cli.arguments import (
     Allow,
+    Cluster,
     ConfigFile,
     Context,
     Exclude,
@@ -71,11 +72,12 @@ def fit(
     out: Annotated[Path, typer.Option(help="The folder to save the model in.")] = Path("model"),
     overrides: Overrides = None,
     threads: Threads = None,
+    cluster: Cluster = None,
 ) -> None:
     """Fit a pipeline, and save it as a model."""
     if config.is_dir():
         raise ShortlistError(f"{config} is a folder; `fit` takes a YAML file")
-    with opened(config, overrides, None, threads) as engine:
+    with opened(config, overrides, None, threads, cluster=cluster) as engine:
         engine.save(out)
     print(f"Saved the model in {out}.", file=sys.stderr)
 
@@ -113,7 +115,7 @@ def recommend(
 def batch(
     target: Target,
     out: Annotated[
-        Path | None, typer.Option(help="A .parquet, .csv or .tsv file. The default is CSV on stdout.")
+        Path | None, typer.Option(help="A .parquet, .csv or .tsv file, or a folder for Parquet in parts. The default is stdout.")
     ] = None,
     users: Annotated[list[str] | None, ids("The default is everyone.")] = None,
     requests: Annotated[
@@ -136,6 +138,7 @@ def batch(
     overrides: Overrides = None,
     allow: Allow = None,
     threads: Threads = None,
+    cluster: Cluster = None,
 ) -> None:
     """Write the lists of many users."""
     from shortlist.data.export import batch_writer
@@ -144,7 +147,7 @@ def batch(
     arguments = request(
         context, users=users, attributes=attributes, history=history, item=item, exclude=exclude, only=only
     )
-    with opened(target, overrides, allow, threads) as engine:
+    with opened(target, overrides, allow, threads, cluster=cluster) as engine:
         arguments = with_titles(arguments, title, engine)
         if out and (engine.was_fitted_on(out) or (requests and requests.resolve() == out.resolve())):
             raise ShortlistError(f"--out {out} would replace a file that the lists are made from")
@@ -224,7 +227,7 @@ def diff(
     with opened(old, None, allow, threads) as before:
         arguments = with_titles(arguments, title, before)
         changes = pairs("--set", overrides)
-        after = engine_of(new, changes, allow, threads) if new.is_dir() else before.reconfigure(new, overrides=changes)
+        after = engine_of(new, changes, allow, threads=threads) if new.is_dir() else before.reconfigure(new, overrides=changes)
         difference = shortlist.diff(before, after, n=n, sample=sample, scene=scene, now=now, **arguments)
     print_diff(difference, output_format)
 

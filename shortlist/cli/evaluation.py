@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import shortlist
-from shortlist.cli.arguments import ConfigFile, Context, Format, Overrides, Scene, Threads, pairs, request
+from shortlist.cli.arguments import Cluster, ConfigFile, Context, Format, Overrides, Scene, Threads, pairs, request
 from shortlist.errors import ShortlistError
 
 if TYPE_CHECKING:
@@ -61,9 +61,10 @@ def evaluate(
     journal: _Journal = None,
     overrides: Overrides = None,
     threads: Threads = None,
+    cluster: Cluster = None,
 ) -> None:
     """Score pipelines on held-out events, and show which stage to improve."""
-    run = partial(shortlist.evaluate, configs, journal=journal, **_protocol(context.params))
+    run = partial(shortlist.evaluate, configs, journal=journal, cluster=cluster, **_protocol(context.params))
     _present(run, out or [], [*configs, test, journal], output_format, overrides, threads)
 
 
@@ -106,6 +107,7 @@ def tune(
     journal: _Journal = None,
     overrides: Overrides = None,
     threads: Threads = None,
+    cluster: Cluster = None,
 ) -> None:
     """Search for better options on validation events, and write the best pipeline. An interrupted run resumes."""
     from shortlist.engine.document import value_of
@@ -118,7 +120,7 @@ def tune(
             raise ShortlistError(f"{files[-1]} exists; name it or another .yaml file with --out")
     kept = journal or _own_journal(config)
     options = {"metric": metric, "trials": trials, "method": method, "validation": value_of("--validation", validation)}
-    run = partial(shortlist.tune, config, pairs("--search", search) or None, journal=kept, **options)
+    run = partial(shortlist.tune, config, pairs("--search", search) or None, journal=kept, cluster=cluster, **options)
     run = partial(run, **_protocol(context.params))
     _present(run, files, [config, test, journal], output_format, overrides, threads, PIPELINE_SUFFIXES)
     if not journal:
@@ -133,10 +135,11 @@ def benchmark(
     journal: _Journal = None,
     overrides: Overrides = None,
     threads: Threads = None,
+    cluster: Cluster = None,
 ) -> None:
     """Evaluate pipelines on data sets. An interrupted run resumes. Exits with 1 if a pipeline could not run."""
     kept = journal or _own_journal(file)
-    run = partial(shortlist.benchmark, file, datasets=request(None, names=datasets).get("names"), journal=kept)
+    run = partial(shortlist.benchmark, file, datasets=request(None, names=datasets).get("names"), journal=kept, cluster=cluster)
     results = _present(run, out or [], [file, journal], output_format, overrides, threads)
     if results.failures or any(report.failures for report in results.reports.values()):
         raise typer.Exit(1)

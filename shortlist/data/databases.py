@@ -56,7 +56,7 @@ def blamed(written: str, place: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        package = "'shortlist[postgres]'" if "psycopg" in str(error) else error.name
+        package = "'psycopg[binary]'" if "psycopg" in str(error) else error.name
         raise ShortlistError(f"{place}: {shown(written)} needs a driver: pip install {package}") from None
     except (SQLAlchemyError, ValueError) as error:
         raise ShortlistError(f"{place}, on {shown(written)}: {cause(error, written)}") from None

@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 import sys
+import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ def batch_writer(out: Path | None) -> Callable[[Batches], int]:
     """What writes batches to `out`, or to stdout, and counts their rows. A bad path fails here, before any work."""
     if out is None:
         return partial(write_text, file=sys.stdout.buffer, separator=",")
+    if not out.suffix:
+        return _folder_writer(out)
     writers: dict[str, Callable[[Batches, BinaryIO], int]] = {
         ".parquet": _write_parquet,
         ".csv": partial(write_text, separator=","),
@@ -34,6 +37,30 @@ def batch_writer(out: Path | None) -> Callable[[Batches], int]:
     def write(batches: Batches) -> int:
         with replacing(out) as file:
             return writers[out.suffix.lower()](batches, file)
+
+    return write
+
+
+def _folder_writer(folder: Path) -> Callable[[Batches], int]:
+    """Parquet in parts. They appear together, in place of an earlier run's, and never among other files."""
+    writable(folder, ("",))
+    if folder.exists() and (folder.is_file() or {*folder.iterdir()} - {*folder.glob("part-*.parquet")}):
+        raise ShortlistError(f"{folder} holds more than earlier lists; name another folder, or a file such as x.parquet")
+
+    def write(batches: Batches) -> int:
+        from pyarrow import parquet
+
+        rows, target = 0, folder.resolve()
+        with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as staging:
+            (parts := Path(staging) / "new").mkdir()
+            for number, group in enumerate(_row_groups(batches)):
+                parquet.write_table(group, parts / f"part-{number:06}.parquet")
+                rows += len(group)
+            if target.exists():
+                shutil.copymode(target, parts)
+                target.rename(Path(staging) / "old")
+            parts.rename(target)
+        return rows
 
     return write
 

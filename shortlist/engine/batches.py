@@ -67,7 +67,7 @@ class Batches:
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         tally: Counter[str] = Counter()
         tasks = request_blocks(len(self._codes), self._model)
-        for lists, notes in self._workers.map(self._block, tasks, "Recommending"):
+        for lists, notes in self._workers.spread(self._block, tasks, "Recommending"):
             tally.update(notes)
             yield lists
         total = counted(len(self._codes), "list")

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -151,6 +152,7 @@ class Engine:
         requests: Any = None,
         sources: bool = False,
         attributes: Sequence[str] = (),
+        cluster: Any = None,
         **arguments: Any,
     ) -> Batches:
         """The same lists as Arrow record batches, computed as they are read.
@@ -162,9 +164,11 @@ class Engine:
                 `recommend`, and `context.NAME`. The lists then have a column `request`, the row's number from 0.
             sources: Whether to add each item's sources as a column.
             attributes: Item attributes to add as columns.
+            cluster: A Dask scheduler to compute on, in place of the one given to `fit` or `load`.
             arguments: The other arguments of `recommend`, for every request.
         """
-        return Batches(self._model, users, requests, settled(arguments) | {"n": n}, sources, attributes, self._workers)
+        workers = self._workers if cluster is None else replace(self._workers, cluster=cluster)
+        return Batches(self._model, users, requests, settled(arguments) | {"n": n}, sources, attributes, workers)
 
     def predict(
         self, users: Items | None, items: Items, *, history: History | None = None, name: str | None = None

@@ -23,6 +23,7 @@ def fit(
     overrides: Mapping[str, Any] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    cluster: Any = None,
 ) -> Engine:
     """Read the data of a config and fit its stages.
 
@@ -34,8 +35,9 @@ def fit(
         overrides: Options by their address, such as {"recall.item_cf.neighbors": 50}.
         threads: For fitting and for batches. The default is every core that the process may use.
         progress: Called on long work with the job's name, the steps done and their total.
+        cluster: The address of a Dask scheduler, or its client, on which to find neighbours and compute batches.
     """
-    workers, tables = Workers(threads, progress), given_tables(events=events, items=items, users=users)
+    workers, tables = Workers(threads, progress, cluster), given_tables(events=events, items=items, users=users)
     with workers.active():
         return Engine(fit_model(Document.read(config, overrides), tables), workers)
 
@@ -46,6 +48,7 @@ def load(
     allow: Collection[str] = (),
     threads: int | None = None,
     progress: Progress | None = None,
+    cluster: Any = None,
 ) -> Engine:
     """Open a model that `Engine.save` wrote.
 
@@ -55,5 +58,6 @@ def load(
             Installed entry points need no leave.
         threads: For batches. The default is every core that the process may use.
         progress: Called during batches, as for `fit`.
+        cluster: A Dask scheduler on which to compute batches.
     """
-    return Engine(load_model(Path(path), each(allow)), Workers(threads, progress))
+    return Engine(load_model(Path(path), each(allow)), Workers(threads, progress, cluster))

@@ -111,6 +111,7 @@ def benchmark(
     journal: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    cluster: Any = None,
 ) -> Benchmark:
     """Evaluate pipelines on data sets. What cannot run is reported, and the rest goes on.
 
@@ -125,7 +126,7 @@ def benchmark(
     chosen = list(jobs) if datasets is None else [datasets] if isinstance(datasets, str) else list(datasets)
     for name in set(chosen) - jobs.keys():
         raise ShortlistError(f"there is no data set {name!r}; {nearest(name, jobs)}")
-    with Workers(threads, progress).active():
+    with Workers(threads, progress, cluster).active():
         for job in map(jobs.__getitem__, chosen):
             opened = cache(partial(_opened, job.sources, document.base))
             for split, protocol in job.protocols.items():

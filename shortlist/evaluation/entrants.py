@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from shortlist import workers
 from shortlist.data.cells import is_list
 from shortlist.data.data import Data
 from shortlist.data.files import files_at, fingerprint
@@ -23,6 +25,8 @@ from shortlist.engine.model import Model
 from shortlist.engine.sources import Origin, parse_data
 from shortlist.engine.steps import Config
 from shortlist.errors import ShortlistError, nearest
+from shortlist.engine.writing import without_frames
+from shortlist.workers import Mapper
 
 BASELINE = "popularity"
 
@@ -103,6 +107,27 @@ class Entrant:
     def _stage_files(self) -> list[Path]:
         paths = [getattr(step.stage, "path", None) for step, _ in self.config.steps()]
         return [file.path for path in paths if path for file in files_at(path, Path()) if file.path.is_file()]
+
+
+@contextmanager
+def one_by_one(work: Callable[[Entrant], Any], usual: Opened) -> Iterator[Mapper[Entrant, Any]]:
+    """Gives what maps `work` over entrants, here or on the cluster. For one that cannot run, the outcome is the error.
+
+    The `usual` tables go to each worker once, and not with each entrant.
+    """
+
+    def light(entrant: Entrant) -> tuple[str, Document, Config, Opened | None]:
+        document = replace(entrant.document, content=without_frames(entrant.document.content))
+        return entrant.name, document, entrant.config, None if entrant.opened is usual else entrant.opened
+
+    def attempt(task: tuple[str, Document, Config, Opened | None]) -> Any:
+        try:
+            return work(Entrant(*task[:3], task[3] or usual))
+        except ShortlistError as error:
+            return error
+
+    with workers.current().in_turn(attempt) as run:
+        yield lambda entrants: run(map(light, entrants))
 
 
 def named(configs: Any) -> dict[str, Any]:

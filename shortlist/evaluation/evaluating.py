@@ -13,7 +13,7 @@ from shortlist.data.loading import announce
 from shortlist.engine.document import Document
 from shortlist.engine.sources import given_tables
 from shortlist.errors import ShortlistError
-from shortlist.evaluation.entrants import BASELINE, Entrant, named
+from shortlist.evaluation.entrants import BASELINE, Entrant, named, one_by_one
 from shortlist.evaluation.folds import Fold, Splitter
 from shortlist.evaluation.journal import Journal
 from shortlist.evaluation.measuring import Tallies, measure
@@ -24,7 +24,7 @@ from shortlist.evaluation.report import Report, versions
 from shortlist.evaluation.scores import Scores
 from shortlist.evaluation.truth import Truth
 from shortlist.metrics.uncertainty import tally
-from shortlist.workers import Progress, Workers
+from shortlist.workers import Mapper, Progress, Workers
 
 
 def evaluate(
@@ -37,18 +37,19 @@ def evaluate(
     journal: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    cluster: Any = None,
     **protocol: Any,
 ) -> Report:
     """Score pipelines on held-out events, beside a popularity baseline.
 
     Args:
         configs: A config as `fit` takes it, a list of them, or a dict of names to them.
-        events: As for `fit`, like `items`, `users`, `overrides`, `threads` and `progress`. They hold for every config.
+        events: As for `fit`, like `items`, `users`, `overrides`, `threads`, `progress` and `cluster`.
         journal: A file in which finished work is kept, and found by a later run.
         protocol: `split` or `test`, `k`, `threshold`, `candidates`, `request`, and the other options of `Protocol`.
     """
     terms, given = Protocol.of(protocol), given_tables(events=events, items=items, users=users)
-    with Workers(threads, progress).active():
+    with Workers(threads, progress, cluster).active():
         entrants: list[Entrant] = []
         for name, config in named(configs).items():
             entrants.append(Entrant.of(name, Document.read(config, overrides), given, next(iter(entrants), None)))
@@ -61,31 +62,30 @@ def compare(entrants: Sequence[Entrant], splitter: Splitter, journal: Journal, t
     totals: dict[Entrant, Tallies] = {entrant: {} for entrant in entrants}
     sizes, notes, failures = [], dict[str, None](), dict[str, str]()
 
-    def add(entrant: Entrant, number: int, fold: Fold, truth: Truth) -> None:
-        try:
-            entrant.check_scene(protocol.scene)
-            causes = [entrant.identity, splitter.identity, number]
-            measured, review = journal.outcome(causes, partial(_contest, entrant, fold, truth))
-        except ShortlistError as error:
-            if not tolerant or number or len(totals) == 1 or entrant.name == BASELINE:
-                raise error.at(entrant.name) from None
-            failures[entrant.name] = str(error)
-            del totals[entrant]
-            return
-        notes.update(dict.fromkeys(f"{entrant.name}: {finding}" for finding in review))
-        total = totals.setdefault(entrant, {})
-        total |= {tuple(key): total.get(tuple(key), 0) + np.array(value) for key, value in measured}
+    def add(contestants: list[Entrant], number: int, run: Mapper[Entrant, Any]) -> None:
+        tasks = [([entrant.identity, splitter.identity, number], entrant) for entrant in contestants]
+        for entrant, outcome in zip(contestants, journal.outcomes(tasks, run), strict=True):
+            if not isinstance(outcome, ShortlistError):
+                measured, review = outcome
+                notes.update(dict.fromkeys(f"{entrant.name}: {finding}" for finding in review))
+                total = totals.setdefault(entrant, {})
+                total |= {tuple(key): total.get(tuple(key), 0) + np.array(value) for key, value in measured}
+            elif not tolerant or number or len(totals) == 1 or entrant.name == BASELINE:
+                raise outcome.at(entrant.name) from None
+            else:
+                failures[entrant.name] = str(outcome)
+                del totals[entrant]
 
     for number, fold in enumerate(splitter.folds()):
         truth = Truth(fold, fold.data(splitter.first), protocol, splitter.seed)
         sizes.append(truth.size)
-        for entrant in list(totals):
-            add(entrant, number, fold, truth)
-        if not number:
-            announce(truth.known)
-            notes.update(dict.fromkeys([*truth.known.report[1:], *truth.notes]))
-            first = first if first in totals else next(iter(totals))
-            add(first.baseline(protocol.scene), number, fold, truth)
+        with one_by_one(partial(_contest, fold=fold, truth=truth), splitter.first.opened) as run:
+            add(list(totals), number, run)
+            if not number:
+                announce(truth.known)
+                notes.update(dict.fromkeys([*truth.known.report[1:], *truth.notes]))
+                first = first if first in totals else next(iter(totals))
+                add([first.baseline(protocol.scene)], number, run)
     basis = f"Diversity goes by {', '.join(truth.categories) or 'who had the items'}."
     lines = [fold.description, *protocol.describe(), truth.describe(sizes)]
     lines.append(f"{basis} The baseline, {BASELINE}, has the filters of {first.name}.")
@@ -97,6 +97,7 @@ def compare(entrants: Sequence[Entrant], splitter: Splitter, journal: Journal, t
 
 def _contest(entrant: Entrant, fold: Fold, truth: Truth) -> Any:
     """The tallies and the stages' findings, as JSON."""
+    entrant.check_scene(truth.protocol.scene)
     data, began = fold.data(entrant), time.perf_counter()
     model = entrant.fit(data)
     seconds = time.perf_counter() - began

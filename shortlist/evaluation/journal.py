@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import shortlist
 from shortlist.errors import ShortlistError, counted
 from shortlist.evaluation.entrants import digest
+from shortlist.workers import Mapper, Task
 
 _HEADER = '{"journal": "shortlist"}'
 
@@ -35,10 +36,21 @@ class Journal:
                 self._outcomes |= json.loads(line)
         logging.getLogger("shortlist").info("Resuming: %s has %s.", path, counted(len(self._outcomes), "result"))
 
-    def outcome(self, causes: Any, work: Callable[[], Any]) -> Any:
-        if (key := digest([shortlist.__version__, causes])) not in self._outcomes:
-            self._outcomes[key] = work()
-            if self._path:
-                with self._path.open("a") as file:
-                    file.write(f"{'' if file.tell() else _HEADER}\n{json.dumps({key: self._outcomes[key]})}")
-        return self._outcomes[key]
+    def outcomes(self, tasks: Sequence[tuple[Any, Task]], run: Mapper[Task, Any]) -> Iterator[Any]:
+        """Each task comes after its causes, and is run unless its outcome is known. An error is not kept."""
+        keys = [digest([shortlist.__version__, causes]) for causes, _ in tasks]
+        new = {key: task for key, (_, task) in zip(keys, tasks, strict=True) if key not in self._outcomes}
+        fresh, errors = run(new.values()), {}
+        for key in keys:
+            if key not in self._outcomes and key not in errors:
+                if isinstance(outcome := next(fresh), ShortlistError):
+                    errors[key] = outcome
+                else:
+                    self._keep(key, outcome)
+            yield errors.get(key) or self._outcomes[key]
+
+    def _keep(self, key: str, outcome: Any) -> None:
+        self._outcomes[key] = outcome
+        if self._path:
+            with self._path.open("a") as file:
+                file.write(f"{'' if file.tell() else _HEADER}\n{json.dumps({key: outcome})}")

@@ -2,23 +2,25 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 from shortlist.data.splits import Split
 from shortlist.engine.document import Document
 from shortlist.errors import ShortlistError
-from shortlist.evaluation.entrants import Entrant
+from shortlist.evaluation.entrants import Entrant, one_by_one
 from shortlist.evaluation.folds import Splitter
 from shortlist.evaluation.journal import Journal
 from shortlist.evaluation.measuring import ERRORS
 from shortlist.evaluation.rehearsal import Rehearsal
 from shortlist.evaluation.scores import finished
-from shortlist.evaluation.space import Changes
+from shortlist.evaluation.space import Changes, Scorer
 from shortlist.evaluation.trials import Trial
 from shortlist.evaluation.truth import Truth
 from shortlist.metrics.uncertainty import mean
+from shortlist.workers import Mapper
 
 _VALIDATION_USERS = 20_000
 """At most, since each one's candidates are kept between trials."""
@@ -48,9 +50,9 @@ class Judge:
             truths = [Truth(fold, fold.data(original), terms, splitter.seed) for fold in folds]
         except ShortlistError as error:
             raise error.at("validation") from None
-        self._rehearsals = list(map(Rehearsal, folds, truths))
+        self._measure = partial(_measured, list(map(Rehearsal, folds, truths)), metric)
         self.description = f"{folds[0].description} {truths[0].describe([truth.size for truth in truths])}"
-        self.trials = [Trial(0, {}, self._value(original))]
+        self.trials: list[Trial] = []
 
     def entrant(self, changes: Changes) -> Entrant:
         if not changes:
@@ -58,29 +60,46 @@ class Judge:
         self._latest = Entrant.of("a trial", self._start.changed(changes), self._given, self._latest)
         return self._latest
 
-    def score(self, changes: Changes) -> float:
-        """The higher the better. A variant that cannot run is the worst of all."""
-        number = len(self.trials)
-        try:
-            self.trials.append(Trial(number, changes, self._value(self.entrant(changes))))
-        except ShortlistError as error:
-            logging.getLogger("shortlist").warning("Trial %d failed: %s", number, error)
-            self.trials.append(Trial(number, changes, math.nan, str(error)))
-            return -math.inf
-        return self._sign * self.trials[-1].value
+    @contextmanager
+    def sitting(self) -> Iterator[Scorer]:
+        """Scores the original, gives what scores trials, and then lets go of the models."""
+        with one_by_one(self._measure, self._original.opened) as run:
+            next(self._scores(run, [{}]))
+            yield partial(self._scores, run)
+        del self._measure
 
-    def finish(self) -> list[Trial]:
-        """Let go of the models, and rank the trials that ran. Of equals, the earlier comes first."""
-        self._rehearsals.clear()
+    def ranked(self) -> list[Trial]:
+        """The trials that ran, the best first. Of equals, the earlier comes first."""
         if all(trial.error for trial in self.trials[1:]):
             raise ShortlistError(f"every trial failed; the first: {self.trials[1].error}")
         return sorted((trial for trial in self.trials if not trial.error), key=lambda trial: -self._sign * trial.value)
 
-    def _value(self, entrant: Entrant) -> float:
-        return float(self._journal.outcome([entrant.identity, self._terms], partial(self._measured, entrant)))
+    def _scores(self, run: Mapper[Entrant, Any], variants: Sequence[Changes]) -> Iterator[float]:
+        """The higher the better. A variant that cannot run is the worst of all."""
+        entrants = [self._attempt(changes) for changes in variants]
+        tasks = [([one.identity, self._terms], one) for one in entrants if isinstance(one, Entrant)]
+        outcomes = self._journal.outcomes(tasks, run)
+        for changes, entrant in zip(variants, entrants, strict=True):
+            number, outcome = len(self.trials), next(outcomes) if isinstance(entrant, Entrant) else entrant
+            if not isinstance(outcome, ShortlistError):
+                self.trials.append(Trial(number, changes, outcome))
+                yield self._sign * outcome
+            elif number == 0:
+                raise outcome
+            else:
+                logging.getLogger("shortlist").warning("Trial %d failed: %s", number, outcome)
+                self.trials.append(Trial(number, changes, math.nan, str(outcome)))
+                yield -math.inf
 
-    def _measured(self, entrant: Entrant) -> float:
-        total: Any = sum(rehearsal.tally(entrant, self._metric) for rehearsal in self._rehearsals)
-        if math.isnan(value := float(finished(self._metric, mean(total)))):
-            raise ShortlistError(f"the lists are too short to have a {self._metric}")
-        return value
+    def _attempt(self, changes: Changes) -> Entrant | ShortlistError:
+        try:
+            return self.entrant(changes)
+        except ShortlistError as error:
+            return error
+
+
+def _measured(rehearsals: list[Rehearsal], metric: str, entrant: Entrant) -> float:
+    total: Any = sum(rehearsal.tally(entrant, metric) for rehearsal in rehearsals)
+    if math.isnan(value := float(finished(metric, mean(total)))):
+        raise ShortlistError(f"the lists are too short to have a {metric}")
+    return value

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,10 @@ from shortlist.errors import ShortlistError
 
 Changes = dict[str, Any]
 """Address → value."""
+Scorer = Callable[[Sequence[Changes]], Iterator[float]]
+
+_GRID_ROUND, _GUIDED_ROUND = 64, 5
+"""How many trials a cluster can run at once. One machine draws them in the same rounds, and so finds the same."""
 
 _END = r"\s*(-?\d+(?:\.\d+)?(?:e-?\d+)?)([smhdw]?)\s*"
 _SECTIONS = "seed", "data", "recall"
@@ -57,13 +61,13 @@ def grid_size(space: Space) -> float:
     return math.prod(len(part.values) if isinstance(part, Choice) else math.inf for part in space.values())
 
 
-def grid(space: Space, score: Callable[[Changes], float]) -> Iterator[None]:
-    for values in itertools.product(*(part.values for part in space.values() if isinstance(part, Choice))):
-        score(dict(zip(space, values, strict=True)))
-        yield
+def grid(space: Space, score: Scorer) -> Iterator[float]:
+    points = itertools.product(*(part.values for part in space.values() if isinstance(part, Choice)))
+    while some := [dict(zip(space, values, strict=True)) for values in itertools.islice(points, _GRID_ROUND)]:
+        yield from score(some)
 
 
-def guided(space: Space, score: Callable[[Changes], float], seed: int) -> Iterator[None]:
+def guided(space: Space, score: Scorer, seed: int, count: int) -> Iterator[float]:
     """Optuna's TPE, towards a high score. The same seed and scores give the same trials, so a search can be resumed."""
     import optuna
 
@@ -71,10 +75,12 @@ def guided(space: Space, score: Callable[[Changes], float], seed: int) -> Iterat
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed % 2**32))
     optuna.logging.set_verbosity(level)
-    while True:
-        trial = study.ask()
-        study.tell(trial, score({address: part.draw(trial, address) for address, part in space.items()}))
-        yield
+    for done in range(0, count, _GUIDED_ROUND):
+        trials = [study.ask() for _ in range(min(_GUIDED_ROUND, count - done))]
+        variants = [{address: part.draw(trial, address) for address, part in space.items()} for trial in trials]
+        for trial, value in zip(trials, score(variants), strict=True):
+            study.tell(trial, value)
+            yield value
 
 
 def _dimension(address: str, values: Any, check: Callable[[Changes], object]) -> Choice | Range:

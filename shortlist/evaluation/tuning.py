@@ -54,6 +54,7 @@ def tune(
     journal: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    cluster: Any = None,
     **protocol: Any,
 ) -> Tuning:
     """Find the best values for some options of a pipeline. The other arguments are those of `evaluate`.
@@ -75,7 +76,7 @@ def tune(
     given, inner = given_tables(events=events, items=items, users=users), plan.validation or terms.split
     if terms.split and terms.split.type == "kfold":
         terms = terms.model_copy(update={"split": Split(type="random", share=1 / terms.split.folds)})
-    with Workers(threads, progress).active():
+    with Workers(threads, progress, cluster).active():
         original = Entrant.of("original", Document.read(config, overrides), given)
         original.check_scene(terms.scene)
         start, search = _with_weights(original, search, terms.scene)
@@ -85,12 +86,12 @@ def tune(
         if inner is None or (inner.at is not None and plan.validation is None):
             inner = splitter.usual_split
         judge = Judge(original, start, given, metric, splitter, inner, notebook)
-        steps = grid(space, judge.score) if is_grid else guided(space, judge.score, splitter.seed)
-        for done, _ in enumerate(itertools.islice(steps, count), 1):
-            if progress:
-                progress("Tuning", done, count)
+        with judge.sitting() as score:
+            for done, _ in enumerate(grid(space, score) if is_grid else guided(space, score, splitter.seed, count), 1):
+                if progress:
+                    progress("Tuning", done, count)
         lines = [f"{count:,} trials by {'a grid' if is_grid else 'Optuna'}, scored within training.", judge.description]
-        ranked = judge.finish()
+        ranked = judge.ranked()
         tuned = replace(judge.entrant(ranked[0].changes), name="tuned")
         spelt = Document(original.config.content)
         before = {at: spelt.get(at) if start.get(at) is None else start.get(at) for at in space}

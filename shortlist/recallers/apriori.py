@@ -48,7 +48,7 @@ class Apriori(Recaller):
     """How many rules each antecedent keeps."""
 
     def fit(self, data: Data) -> Rules:
-        baskets, width = data.baskets_or_users().scored(), len(data.items)
+        baskets, width, catalogue = data.baskets_or_users().scored(), len(data.items), data.catalogue
         holders = baskets.transposed(width)
         counts, contents = frozen(holders.lengths.astype(np.float64)), packed(baskets, holders.lengths)
         least = least_count(self.min_support, len(baskets))
@@ -56,7 +56,7 @@ class Apriori(Recaller):
 
         def follow(antecedents: Rows, held: Rows) -> Ragged:
             sizes = held.lengths.astype(np.float64), counts
-            return measure.top(held.scored(), contents, Gate(data.catalogue, antecedents), self.max_rules, sizes)
+            return measure.top(held.scored(), contents, Gate(catalogue, antecedents), self.max_rules, sizes)
 
         def from_singles(items: Codes) -> Ragged:
             return follow(

@@ -47,6 +47,8 @@ class Covisit(Voting):
         strengths = np.append(np.float32(0), np.float32(self.decay) ** np.arange(self.window, dtype=np.float32))
         damping = (occurrences.lengths.clip(1) ** -self.beta).astype(np.float32)
 
+        newest, catalogue = data.newest, data.catalogue  # a cluster is sent all that `follow` names
+
         def follow(items: Codes) -> Ragged:
             events = occurrences.pick(items)
             bounds = np.append(0, reach[events.items].cumsum())
@@ -56,15 +58,15 @@ class Covisit(Voting):
             followers = Ragged(bounds, others, strengths[abs(steps)] * damping[others])
             if self.gap:
                 followers.scores[abs(times[origins + steps] - times[origins]) > self.gap] = 0
-            weights = np.exp2((times[events.items] - data.newest).clip(max=0) / (self.half_life or np.inf)).clip(1e-30)
+            weights = np.exp2((times[events.items] - newest).clip(max=0) / (self.half_life or np.inf)).clip(1e-30)
             shares = (weights / events.lengths[events.row_of]).astype(np.float32)
             own = Ragged(events.offsets, np.arange(len(shares), dtype=np.int32), shares)
-            return Gate(data.catalogue, but_oneself(items)).product(own, followers.frozen(), self.neighbors)
+            return Gate(catalogue, but_oneself(items)).product(own, followers.frozen(), self.neighbors)
 
         # Blocks of equal work, because a run of best sellers would have most of the log's followers at once.
         block_of = np.bincount(log.items, reach, width).cumsum() // _FOLLOWERS
         blocks = np.split(np.arange(width, dtype=np.int32), np.flatnonzero(np.diff(block_of)) + 1)
-        return Votes(Ragged.stacked(workers.current().map(follow, blocks, f"Fitting {self.name}")))
+        return Votes(Ragged.stacked(workers.current().spread(follow, blocks, f"Fitting {self.name}")))
 
     @property
     def _decay(self) -> float:

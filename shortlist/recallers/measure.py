@@ -83,5 +83,5 @@ class Measure:
 def by_blocks(rows: int, find: Callable[[Codes], Ragged], job: str | None = None) -> Ragged:
     """Find something for every row, on the fit's workers."""
     return Ragged.stacked(
-        workers.current().map(lambda block: find(np.array(block, np.int32)), workers.blocks(rows), job)
+        workers.current().spread(lambda block: find(np.array(block, np.int32)), workers.blocks(rows), job)
     )

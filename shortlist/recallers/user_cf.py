@@ -65,12 +65,12 @@ class UserCF(Neighborhood):
         return self
 
     def fit(self, data: Data) -> UserNeighbors:
-        crowd = self.crowd(data)
-        job, rows = f"Fitting {self.name}", len(data.seeds)
-        nearest = by_blocks(rows, lambda users: self.search(crowd, data.seeds.take(users), users).start(), job)
+        crowd, seeds = self.crowd(data), data.seeds
+        job, rows = f"Fitting {self.name}", len(seeds)
+        nearest = by_blocks(rows, lambda users: self.search(crowd, seeds.take(users), users).start(), job)
         for _ in range(_ROUNDS if crowd.budget < len(crowd.vectors.items) else 0):
-            nearest = by_blocks(rows, partial(self._improved, crowd, data.seeds, nearest.frozen()), job)
-        return UserNeighbors(crowd, data.seeds.scored(data.seeds.values(self.counted)), nearest)
+            nearest = by_blocks(rows, partial(self._improved, crowd, seeds, nearest.frozen()), job)
+        return UserNeighbors(crowd, seeds.scored(seeds.values(self.counted)), nearest)
 
     def recall(self, state: UserNeighbors, batch: Batch, gate: Gate, limit: int) -> Ragged:
         nearest = self._neighbors(state, batch)

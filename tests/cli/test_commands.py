@@ -170,3 +170,14 @@ def test_baskets_prints_exports_and_plots(run, tmp_path):
     assert (tmp_path / "rules.png").read_bytes().startswith(b"\x89PNG")
     assert run("baskets till.txt --layout baskets --min-support 4 --out none.csv --plot none.svg")[0] == 0
     assert "Classic" in run("baskets pipeline.yaml --itemsets")[1]
+
+
+def test_a_folder_of_parts_is_replaced_whole_and_holds_nothing_else(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("shortlist.data.export._ROW_GROUP", 100)
+    assert run("batch pipeline.yaml --out lists")[0] == 0
+    assert len(list((tmp_path / "lists").iterdir())) > 1
+    assert run("batch pipeline.yaml --out lists --users 1")[0] == 0
+    assert pd.read_parquet(tmp_path / "lists")["user"].tolist() == [1] * 10
+    (tmp_path / "lists/notes.txt").touch()
+    code, _, error = run("batch pipeline.yaml --out lists")
+    assert (code, "holds more than earlier lists" in error) == (2, True)

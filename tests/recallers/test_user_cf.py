@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+import shortlist
 from tests.recallers import dense
 from tests.samples import DAY, fit, log_of, random_log, raw_scores
 
@@ -54,3 +55,26 @@ def test_users_of_opposite_taste_are_not_neighbours():
         {"user": [1, 1, 2, 2, 2], "item": ["a", "b", "a", "b", "c"], "rating": [5, 1, 1, 5, 5]},
     )
     assert fit(log, {"type": "user_cf", "similarity": "pearson"}).recommend(1).items == []
+
+
+@pytest.mark.parametrize("options", dense.SIMILARITIES, ids=str)
+def test_a_rough_search_that_reaches_everyone_scores_them_exactly(options):
+    log = random_log(users=12)
+    budget = int(log.drop_duplicates(["user", "item"]).groupby("item").size().sum()) // 4
+    exact, rough = (
+        raw_scores(log, {"type": "user_cf", "neighbors": 12, "budget": most, **options}) for most in (None, budget)
+    )
+    for user in log["user"].unique():
+        assert rough(user=user) == pytest.approx(exact(user=user), rel=1e-4)
+
+
+def test_a_small_budget_costs_little_accuracy_and_batches_equal_requests():
+    def config(budget):
+        return {"data": {"dataset": "demo"}, "recall": [{"type": "user_cf", "budget": budget}], "filter": [{"type": "seen"}]}
+
+    exact, rough = (shortlist.evaluate(config(budget)).metrics["ndcg@10"] for budget in (None, 1000))
+    assert exact != rough > 0.97 * exact
+    engine = shortlist.fit(config(1000))
+    asked = pd.DataFrame({"user": engine.users[:60], "history": [[], [3], [5, 8]] * 20})
+    lists = engine.recommend_batch(requests=asked).groupby("request")["item"].agg(list)
+    assert lists.tolist() == [engine.recommend(user, history=history).items for user, history in asked.to_numpy()]
