@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, StoreUnavailable
 
 if TYPE_CHECKING:
     from shortlist import baskets, metrics
@@ -27,6 +27,7 @@ __all__ = [
     "Report",
     "Result",
     "ShortlistError",
+    "StoreUnavailable",
     "baskets",
     "benchmark",
     "check",

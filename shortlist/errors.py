@@ -14,6 +14,10 @@ class ShortlistError(Exception):
         return ShortlistError(str(self) if str(self).startswith(f"{place}:") else f"{place}: {self}")
 
 
+class StoreUnavailable(ShortlistError):
+    """The database is down, busy or full. A write may be tried again, and is harmless if its events have ids."""
+
+
 def nearest(name: object, choices: Iterable[str]) -> str:
     """The end of a sentence that says `name` is unknown: the closest choice, or else all of them."""
     by_spelling = {choice.lower(): choice for choice in choices}

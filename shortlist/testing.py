@@ -139,6 +139,16 @@ class StageContract:
         with ThreadPoolExecutor(4) as pool:
             assert list(pool.map(self.answers, [self.engine()] * 4)) == [self.answers(self.engine())] * 4
 
+    def test_it_serves_on_when_items_and_events_arrive(self) -> None:
+        engine = self.engine().reconfigure()
+        user, (gone, *_, kept) = engine.users[0], engine.items
+        engine.upsert_items([{"item": "a new item"}, {"item": "another"}])
+        engine.record([{"user": who, "item": item} for who in (user, "a new user") for item in ("another", kept)])
+        engine.remove_items([gone])
+        for request in [*self.cases(), self.cases()[0] | {"user": "a new user", "only": ["a new item", gone, kept]}]:
+            assert engine.explain(**request).to_dict()["items"] == engine.recommend(**request).to_dict()["items"]
+            assert {*engine.recommend(**request).items} <= {*engine.items} - {gone}
+
     def test_explain_agrees_with_recommend(self) -> None:
         engine = self.engine()
         for case in self.cases():

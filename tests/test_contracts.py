@@ -37,6 +37,7 @@ STAGES = [
     *({"type": "rating", "model": model} for model in get_args(Rating.model_fields["model"].annotation)),
     {"type": "list", **CHEAP},
     {"type": "seen", "events": ["purchase"]},
+    {"type": "frequency_cap", "max": 1, "within": "7d"},
     {"type": "blacklist", "items": [101, 150]},
     {"type": "require", **CHEAP},
     {"type": "attribute", "by": "price"},

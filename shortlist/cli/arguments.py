@@ -56,6 +56,7 @@ Allow = Annotated[
     list[str] | None, typer.Option(metavar="MODULE", help="A plugin's module that a saved model may import.")
 ]
 Threads = Annotated[int | None, typer.Option(help="The default is every core.")]
+Store = Annotated[str | None, typer.Option(metavar="URL", help="A database, or a SQLite file, with live changes.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
 
 

@@ -26,6 +26,7 @@ from shortlist.cli.arguments import (
     Report,
     ReportFormat,
     Scene,
+    Store,
     Target,
     Threads,
     Title,
@@ -40,6 +41,7 @@ from shortlist.cli.arguments import (
 from shortlist.cli.baskets import baskets
 from shortlist.cli.evaluation import benchmark, evaluate, tune
 from shortlist.cli.init import init
+from shortlist.cli.serve import serve
 from shortlist.errors import ShortlistError, printable
 
 app = typer.Typer(
@@ -73,11 +75,12 @@ def fit(
     overrides: Overrides = None,
     threads: Threads = None,
     cluster: Cluster = None,
+    store: Store = None,
 ) -> None:
     """Fit a pipeline, and save it as a model."""
     if config.is_dir():
         raise ShortlistError(f"{config} is a folder; `fit` takes a YAML file")
-    with opened(config, overrides, None, threads, cluster=cluster) as engine:
+    with opened(config, overrides, None, threads, cluster=cluster, store=store) as engine:
         engine.save(out)
     print(f"Saved the model in {out}.", file=sys.stderr)
 
@@ -100,12 +103,13 @@ def recommend(
     overrides: Overrides = None,
     allow: Allow = None,
     threads: Threads = None,
+    store: Store = None,
 ) -> None:
     """Print one list."""
     from shortlist.cli.output import print_result
 
     arguments = request(context, history=history, item=item, exclude=exclude, only=only)
-    with opened(target, overrides, allow, threads) as engine:
+    with opened(target, overrides, allow, threads, store=store) as engine:
         arguments = with_titles(arguments, title, engine)
         result = engine.recommend(user, n, scene=scene, offset=offset, now=now, **arguments)
     print_result(result, output_format, offset)
@@ -115,7 +119,8 @@ def recommend(
 def batch(
     target: Target,
     out: Annotated[
-        Path | None, typer.Option(help="A .parquet, .csv or .tsv file, or a folder for Parquet in parts. The default is stdout.")
+        Path | None,
+        typer.Option(help="A .parquet, .csv or .tsv file, or a folder for Parquet in parts. The default is stdout."),
     ] = None,
     users: Annotated[list[str] | None, ids("The default is everyone.")] = None,
     requests: Annotated[
@@ -139,6 +144,7 @@ def batch(
     allow: Allow = None,
     threads: Threads = None,
     cluster: Cluster = None,
+    store: Store = None,
 ) -> None:
     """Write the lists of many users."""
     from shortlist.data.export import batch_writer
@@ -147,7 +153,7 @@ def batch(
     arguments = request(
         context, users=users, attributes=attributes, history=history, item=item, exclude=exclude, only=only
     )
-    with opened(target, overrides, allow, threads, cluster=cluster) as engine:
+    with opened(target, overrides, allow, threads, cluster=cluster, store=store) as engine:
         arguments = with_titles(arguments, title, engine)
         if out and (engine.was_fitted_on(out) or (requests and requests.resolve() == out.resolve())):
             raise ShortlistError(f"--out {out} would replace a file that the lists are made from")
@@ -179,13 +185,14 @@ def explain(
     overrides: Overrides = None,
     allow: Allow = None,
     threads: Threads = None,
+    store: Store = None,
 ) -> None:
     """Show what each stage did for one list, and why an item is in it or not."""
     from shortlist.cli.reports import print_explanation
 
     arguments = request(context, why=why, history=history, item=item, exclude=exclude, only=only)
     asked, arguments = arguments.pop("why", None), arguments | {"scene": scene, "offset": offset, "now": now}
-    with opened(target, overrides, allow, threads) as engine:
+    with opened(target, overrides, allow, threads, store=store) as engine:
         arguments = with_titles(arguments, title, engine)
         engine.recommend(user, n, **arguments)  # or the times would be those of loading the kernels
         explanation = engine.explain(user, n, **arguments)
@@ -227,12 +234,16 @@ def diff(
     with opened(old, None, allow, threads) as before:
         arguments = with_titles(arguments, title, before)
         changes = pairs("--set", overrides)
-        after = engine_of(new, changes, allow, threads=threads) if new.is_dir() else before.reconfigure(new, overrides=changes)
+        after = (
+            engine_of(new, changes, allow, threads=threads)
+            if new.is_dir()
+            else before.reconfigure(new, overrides=changes)
+        )
         difference = shortlist.diff(before, after, n=n, sample=sample, scene=scene, now=now, **arguments)
     print_diff(difference, output_format)
 
 
-for _command in evaluate, tune, benchmark, baskets:
+for _command in evaluate, tune, benchmark, baskets, serve:
     app.command()(_command)
 
 

@@ -139,7 +139,9 @@ def benchmark(
 ) -> None:
     """Evaluate pipelines on data sets. An interrupted run resumes. Exits with 1 if a pipeline could not run."""
     kept = journal or _own_journal(file)
-    run = partial(shortlist.benchmark, file, datasets=request(None, names=datasets).get("names"), journal=kept, cluster=cluster)
+    run = partial(
+        shortlist.benchmark, file, datasets=request(None, names=datasets).get("names"), journal=kept, cluster=cluster
+    )
     results = _present(run, out or [], [file, journal], output_format, overrides, threads)
     if results.failures or any(report.failures for report in results.reports.values()):
         raise typer.Exit(1)

@@ -4,7 +4,7 @@ import importlib
 import io
 import pickle
 import threading
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import cloudpickle
@@ -14,8 +14,8 @@ from numba.core.dispatcher import Dispatcher
 class Parcel:
     """A value in one piece, so that arrays which it shares stay shared, and those that are read-only stay so."""
 
-    def __init__(self, content: bytes) -> None:
-        self._content, self._opened, self.lock = content, list[Any](), threading.RLock()
+    def __init__(self, content: Any) -> None:
+        self._content, self._opened, self.lock = memoryview(content), list[Any](), threading.RLock()
 
     @staticmethod
     def of(value: Any) -> "Parcel":
@@ -29,7 +29,7 @@ class Parcel:
         return self._opened[0]
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return Parcel, (pickle.PickleBuffer(self._content),)
+        return Parcel, (pickle.PickleBuffer(self._content) if protocol >= 5 else bytes(self._content),)
 
     def __sizeof__(self) -> int:
         """For Dask's choice of where to run a task."""
@@ -41,11 +41,14 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, Dispatcher):  # numba would send its code, to be compiled again
             return _kernel, (value.py_func.__module__, value.py_func.__name__)
         if derived := _derived(type(value)):
-            return object.__new__, (type(value),), {key: part for key, part in vars(value).items() if key not in derived}
+            return (
+                object.__new__,
+                (type(value),),
+                {key: part for key, part in vars(value).items() if key not in derived},
+            )
         return super().reducer_override(value)
 
 
-@cache
 def _derived(kind: type) -> set[str]:
     """What our own classes compute on demand."""
     ours = kind.__module__.startswith("shortlist.") and not hasattr(kind, "model_fields")

@@ -1,7 +1,7 @@
 """What is known about each item or user."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -34,6 +34,8 @@ class Attributes:
     """Which table they come from."""
     columns: dict[str, pa.Array]
     """A value for each code, null where there is none."""
+    separators: dict[str, str] = field(default_factory=dict)
+    """For the lists that were read from text."""
 
     def requires(self, **options: str | None) -> Iterator[tuple[str, str]]:
         """For a stage's `check`: the options that name an attribute which is not there."""

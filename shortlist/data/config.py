@@ -12,7 +12,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from shortlist.data.conditions import Condition
 from shortlist.data.ids import is_blank
-from shortlist.data.options import Count, Options, Seed
+from shortlist.data.options import Count, Moment, Options, Seed
 from shortlist.errors import nearest
 
 MOVIELENS_LISTS = {"genres": "|"}
@@ -144,6 +144,8 @@ class EventTable(Table):
     """An event a row, a user a row with a column for each item, or a text file with a basket a line."""
     unrated: float | None = None
     """The rating that stands for none, such as -1."""
+    as_of: Moment | None = None
+    """Give this if the table has all the events that a store received before some time."""
     liked: Condition | None = None
     """Which events show interest. The others still count as seen."""
     weights: dict[Annotated[str, BeforeValidator(str)], Annotated[float, Field(ge=-1e12, le=1e12)]] = {}
@@ -170,6 +172,9 @@ class AttributeTable(Table):
 class ItemTable(AttributeTable):
     required_roles = ("item",)
     optional_roles = ("title", "added")
+
+    as_of: Moment | None = None
+    """A store's changes of items from before this time are out of date. The default is the file's time."""
 
 
 class UserTable(AttributeTable):

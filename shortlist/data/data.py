@@ -15,7 +15,7 @@ from shortlist.data.histories import histories
 from shortlist.data.ids import Id, Ids
 from shortlist.data.interest import Interest
 from shortlist.errors import ShortlistError, nearest
-from shortlist.kernels.arrays import Codes, Doubles, Flags, frozen
+from shortlist.kernels.arrays import Codes, Doubles, Flags, Offsets, frozen
 from shortlist.kernels.rows import Rows
 
 
@@ -40,6 +40,19 @@ class Baskets(Rows):
         return Baskets(frozen(kept.offsets), frozen(kept.items), self.owners, self.times)
 
 
+@dataclass(frozen=True)
+class Coverage:
+    """Which live changes the data has already."""
+
+    store: str | None = None
+    position: int = 0
+    """All of that store's up to this one."""
+    events: float = 0
+    """All events that were received before this time."""
+    items: float = 0
+    """All changes of items that were."""
+
+
 @dataclass(frozen=True, eq=False)
 class Data:
     """All arrays are read-only, and users and items are codes."""
@@ -56,6 +69,7 @@ class Data:
     """The rows that have too many events to learn from."""
     catalogue: Flags
     """For each item, whether it may be recommended."""
+    has_item_table: bool
     item_attributes: Attributes
     user_attributes: Attributes
     interest: Interest
@@ -66,6 +80,7 @@ class Data:
     """What was read, skipped and not matched."""
     files: list[str]
     """The fingerprints of the files that were read."""
+    coverage: Coverage
 
     def requires(self, role: str, **options: object) -> Iterator[tuple[str, str]]:
         """For a stage's `check`: those of the options that are set, if the events lack a time, rating or event."""
@@ -90,9 +105,7 @@ class Data:
 
     def arrivals(self) -> Doubles:
         """When each item was `added`, or else had its first event, or else infinity."""
-        arrived = np.full(len(self.items), np.inf)
-        if self.events.times is not None:
-            np.minimum.at(arrived, self.events.items, self.events.times)
+        arrived = self.first_events.copy()
         if "added" not in self.item_attributes.columns:
             return arrived
         added = self.item_attributes.numbers("added")
@@ -104,20 +117,35 @@ class Data:
         return Rows(frozen(np.concatenate(([0], rows.offsets[1:][rows.lengths > 0]))), rows.items)
 
     @cached_property
+    def user_counts(self) -> Offsets:
+        """For each item, how many liked it."""
+        return np.bincount(self.seeds.items, minlength=len(self.items))
+
+    @cached_property
+    def rating_totals(self) -> Doubles:
+        return rating_totals(self.events, len(self.items))
+
+    @cached_property
+    def first_events(self) -> Doubles:
+        """For each item the time of its first, or infinity."""
+        times = np.full(len(self.items), np.inf)
+        if self.events.times is not None:
+            np.minimum.at(times, self.events.items, self.events.times)
+        return times
+
+    @cached_property
     def item_facts(self) -> Attributes:
         """The items' attributes, with their id as `item`, and `stats.users` and `stats.mean_rating`."""
-        width = len(self.items)
-        extra = {"item": self.items.values, "stats.users": pa.array(np.bincount(self.seeds.items, minlength=width))}
+        extra = {"item": self.items.values, "stats.users": pa.array(self.user_counts)}
         if self.events.ratings is not None:
-            rated = self.events.where(~np.isnan(self.events.ratings)).merged(width)
-            counts, sums = np.bincount(rated.items, minlength=width), np.bincount(rated.items, rated.ratings, width)
+            counts, sums = self.rating_totals
             extra["stats.mean_rating"] = pa.array(sums / np.maximum(counts, 1), mask=counts == 0)
         return Attributes("items", self.item_attributes.columns | extra)
 
     @cached_property
     def best_sellers(self) -> Codes:
         """The catalogue, from the item that most users liked down."""
-        order = np.argsort(-np.bincount(self.seeds.items, minlength=len(self.items)), kind="stable")
+        order = np.argsort(-self.user_counts, kind="stable")
         return frozen(order[self.catalogue[order]].astype(np.int32))
 
     def table_of(self, reference: Reference) -> Attributes:
@@ -158,3 +186,9 @@ class Data:
         """As if it had been read with this seed, which orders the events of equal times."""
         events, seeds = histories(self.events, self.events.row_of, len(self.events), len(self.items), seed)
         return replace(self, events=events, seeds=seeds, seed=seed)
+
+
+def rating_totals(events: Events, width: int) -> Doubles:
+    """For each item, the number of rows that rated it, and the sum of their latest ratings."""
+    rated = events.where(~np.isnan(events.filled("ratings"))).merged(width)
+    return np.array([np.bincount(rated.items, weights, width) for weights in (None, rated.filled("ratings"))], float)

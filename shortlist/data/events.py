@@ -116,8 +116,7 @@ class Events(Rows):
 
     def ages(self, newest: float) -> Doubles:
         """Seconds before `newest`; 0 for anything later."""
-        assert self.times is not None, "a stage that needs times says so in its `check`"
-        return np.maximum(newest - self.times, 0)
+        return np.asarray(np.maximum(newest - self.filled("times"), 0))
 
     def frozen(self) -> "Events":
         for array in (self.offsets, self.items, self.times, self.ratings, self.weights, self.kinds):

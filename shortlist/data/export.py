@@ -45,7 +45,9 @@ def _folder_writer(folder: Path) -> Callable[[Batches], int]:
     """Parquet in parts. They appear together, in place of an earlier run's, and never among other files."""
     writable(folder, ("",))
     if folder.exists() and (folder.is_file() or {*folder.iterdir()} - {*folder.glob("part-*.parquet")}):
-        raise ShortlistError(f"{folder} holds more than earlier lists; name another folder, or a file such as x.parquet")
+        raise ShortlistError(
+            f"{folder} holds more than earlier lists; name another folder, or a file such as x.parquet"
+        )
 
     def write(batches: Batches) -> int:
         from pyarrow import parquet

@@ -154,6 +154,45 @@ class Ids:
     def _folded(self) -> pa.Array:
         return pa.array([str(value).casefold() for value in self.array.tolist()], pa.large_string())
 
+    def extended(self, later: Sequence[Id]) -> "Ids":
+        """With further ids, whose codes follow."""
+        return _ExtendedIds(self, {value: len(self) + at for at, value in enumerate(later)})
+
     def ids(self, codes: Codes) -> list[Id]:
         ids: list[Id] = self.array.take(codes).tolist()
         return ids
+
+
+class _ExtendedIds(Ids):
+    """An id that is text does not turn the earlier ones into text, except in `values`, which has one type."""
+
+    def __init__(self, first: Ids, later: dict[Id, int]) -> None:
+        vars(self).update(_first=first, _later=later)
+
+    _first: Ids
+    _later: dict[Id, int]
+
+    def __len__(self) -> int:
+        return len(self._first) + len(self._later)
+
+    @cached_property
+    def values(self) -> pa.Array:
+        first = self._first.values
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.concat_arrays([first, pa.array(self._spelt, first.type)])
+        return pa.concat_arrays([first.cast(pa.large_string()), pa.array(map(str, self._later), pa.large_string())])
+
+    @cached_property
+    def array(self) -> NDArray[Any]:
+        kind = self._first.array.dtype if pa.types.is_integer(self.values.type) else object
+        return np.concatenate((self._first.array, np.array(self._spelt, kind)), dtype=kind)
+
+    @property
+    def _spelt(self) -> list[Id]:
+        return [str(value) if self._first._is_text else value for value in self._later]
+
+    def code(self, value: object) -> int:
+        return code if (code := self._first.code(value)) >= 0 else self._later.get(canonical(value), -1)  # type: ignore[arg-type]
+
+    def extended(self, later: Sequence[Id]) -> Ids:
+        return self._first.extended([*self._later, *later])

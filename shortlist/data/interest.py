@@ -36,6 +36,11 @@ class Interest:
         weights = np.where((strengths < 0) & (quantities < 0), -strengths, strengths) * quantities
         return weights if liked is None else np.where(liked, weights, np.minimum(weights, 0))
 
+    def rated(self, event: dict[str, Any]) -> dict[str, Any]:
+        """The event without a rating that stands for none."""
+        is_unrated = self.unrated is not None and np.float32(event.get("rating", np.nan)) == np.float32(self.unrated)
+        return event | {"rating": np.nan} if is_unrated else event
+
     def likes(self, event: Mapping[str, Any], now: float) -> bool:
         """Whether a session's event is liked. What it does not say counts in its favour."""
 

@@ -1,23 +1,29 @@
 """From the tables of a config to `Data`."""
 
 import logging
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from shortlist import workers
 from shortlist.data.attributes import Attributes
-from shortlist.data.column import encode
+from shortlist.data.changes import Change
+from shortlist.data.column import Column, encode
 from shortlist.data.config import AttributeTable, DataConfig, EventTable, Table
-from shortlist.data.data import Baskets, Data
+from shortlist.data.data import Baskets, Coverage, Data
 from shortlist.data.events import Events
+from shortlist.data.files import files_at
 from shortlist.data.histories import histories
-from shortlist.data.ids import Ids
+from shortlist.data.ids import Id, Ids
 from shortlist.data.log import find_bots, read_events, settle_times, without_rare
+from shortlist.data.sheets import as_cells
 from shortlist.data.tables import Bound, open_table, without_blanks
+from shortlist.data.upserts import upserted
 from shortlist.errors import ShortlistError, counted, nearest, some
 from shortlist.kernels.arrays import Codes, Flags, frozen
 
@@ -25,12 +31,44 @@ Tables = Mapping[str, Bound]
 """The events and, where there are any, the items and the users."""
 
 
-def load_data(config: DataConfig, base: Path = Path(), seed: int = 0) -> Data:
+class Log(Protocol):
+    """What a fit needs of a store."""
+
+    name: str
+
+    def pages(self, after: int) -> Iterator[tuple[list[Change], int]]: ...
+
+
+def load_data(config: DataConfig, base: Path = Path(), seed: int = 0, store: Log | None = None) -> Data:
     """Read the tables, whose paths start from `base`. What is skipped or not matched is logged, and reported."""
-    tables = open_tables(config, base)
-    data = data_of(tables, seed)
+    began, tables = time.time(), open_tables(config, base)
+    as_of = getattr(tables["events"].options, "as_of", None)
+    coverage = Coverage(events=as_of or 0, items=_catalogue_time(tables, config, began))
+    data = replace(data_of(tables, seed), coverage=coverage) if store is None else _with(store, tables, seed, coverage)
     announce(data)
     return replace(data, files=[file for table in tables.values() for file in table.files])
+
+
+def _catalogue_time(tables: Tables, config: DataConfig, now: float) -> float:
+    """What is not a file is as new as its reading, but for a known data set, which never changes."""
+    if (items := tables.get("items")) is None:
+        return 0
+    if (as_of := getattr(items.options, "as_of", None)) is not None or not (config.items and config.items.has_rows):
+        return as_of or 0
+    files = files_at(items.options.path, items.base) if items.options.path else []
+    return min(max((file.path.stat().st_mtime for file in files), default=now), now)
+
+
+def _with(store: Log, tables: Tables, seed: int, coverage: Coverage) -> Data:
+    from shortlist.data.recorded import Recorded
+
+    recorded = Recorded(store.pages(0), tables["events"])
+    changes = [change for change in recorded.item_changes if change.at >= coverage.items]
+    joined = {"events": recorded.events()} | ({"users": recorded.users(tables["users"])} if "users" in tables else {})
+    data = data_of({**tables, **joined}, seed, [change.subject for change in changes])
+    attributes, catalogue, _ = upserted(data, changes)
+    coverage = replace(coverage, store=store.name, position=recorded.position)
+    return replace(data, item_attributes=attributes, catalogue=catalogue, coverage=coverage)
 
 
 def open_tables(config: DataConfig, base: Path) -> Tables:
@@ -42,19 +80,23 @@ def announce(data: Data) -> None:
         logging.getLogger("shortlist").log(logging.WARNING if index else logging.INFO, "%s", line)
 
 
-def data_of(tables: Tables, seed: int) -> Data:
+def data_of(tables: Tables, seed: int, more_items: Sequence[Id] = ()) -> Data:
     tables = {section: replace(table, warnings=[*table.warnings]) for section, table in tables.items()}
     log, item_table, user_table = (
         without_rare(without_blanks(tables["events"])),
         tables.get("items"),
         tables.get("users"),
     )
-    (users, (user_codes, listed_users)), (items, (item_codes, listed_items)), (_, (basket_codes,)) = (
+    (users, (user_codes, listed_users)), (items, (item_codes, listed_items, _)), (_, (basket_codes,)) = (
         workers.current().map(
             lambda columns: encode(*columns),
             [
                 (log.roles.get("user"), user_table.roles["user"] if user_table else None),
-                (log.roles["item"], item_table.roles["item"] if item_table else None),
+                (
+                    log.roles["item"],
+                    item_table.roles["item"] if item_table else None,
+                    Column(as_cells(more_items)) if more_items else None,
+                ),
                 (log.roles.get("basket"),),
             ],
         )
@@ -91,6 +133,7 @@ def data_of(tables: Tables, seed: int) -> Data:
         baskets=contents,
         bots=bots,
         catalogue=frozen(catalogue),
+        has_item_table=item_table is not None,
         item_attributes=item_attributes,
         user_attributes=user_attributes,
         interest=interest,
@@ -98,6 +141,7 @@ def data_of(tables: Tables, seed: int) -> Data:
         seed=seed,
         report=[summary, *dict.fromkeys(line for table in tables.values() for line in table.warnings), *warnings],
         files=[],
+        coverage=Coverage(),
     )
 
 
@@ -204,4 +248,4 @@ def _attributes(section: str, table: Bound | None, codes: Codes, count: int, war
         last = np.full(count, -1)
         last[codes[filled]] = filled
         columns[name] = column.take(pa.array(last, mask=last < 0)).combine_chunks()
-    return Attributes(section, columns)
+    return Attributes(section, columns, dict(table.options.lists))

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from pydantic_core import from_json
 
 from shortlist.data.column import encode
 from shortlist.data.config import EventTable
@@ -14,6 +15,9 @@ from shortlist.data.tables import Bound
 from shortlist.data.times import DAY
 from shortlist.errors import ShortlistError, counted, some
 from shortlist.kernels.arrays import Codes, frozen
+
+RECORDED = "\0recorded"
+"""A column that has the fields of each event from a store, as JSON."""
 
 _CLOCK_SLACK = DAY
 """Local times that were written without their zone may run ahead of the clock by most of a day."""
@@ -56,10 +60,15 @@ def read_events(log: Bound, items: Codes) -> tuple[Events, Interest]:
     liked = None
     if tree := log.options.liked:
         liked, types = log.satisfying("liked", tree)
-        if len(liked) and not liked.any():
-            raise ShortlistError(f"{log.address}.liked holds for no row of {log.name}")
         subjects = {name: (log.key(name), kind) for name, kind in types.items()}
         interest = replace(interest, liked=tree.written, subjects=subjects)
+        if RECORDED in log.attributes:  # as when they were recorded, what they do not say counts in their favour
+            stored, now = log.attributes[RECORDED].values, time.time()
+            liked[stored.is_valid().to_numpy()] = [
+                interest.likes(interest.rated(from_json(text)), now) for text in stored.drop_null().to_pylist()
+            ]
+        if len(liked) and not liked.any():
+            raise ShortlistError(f"{log.address}.liked holds for no row of {log.name}")
     if kinds is not None or liked is not None:
         events.weights = interest.weights(events.filled("weights"), events.filled("kinds"), liked)
     return events, interest

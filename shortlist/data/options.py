@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationInfo, WithJsonSchema
 
 from shortlist.data.ids import Id, canonical, each
+from shortlist.data.times import moment
 from shortlist.errors import ShortlistError
 
 _DURATION = r"\s*(\d+(?:\.\d+)?)\s*([smhdw])\s*"
@@ -25,6 +26,13 @@ def seconds_of(value: object) -> float:
     if match := re.fullmatch(_DURATION, str(value)):
         return float(match[1]) * _SECONDS[match[2]]
     raise ValueError(f"{value!r} is not a duration; write one like 30m, 12h or 7d")
+
+
+def _moment(value: object) -> float:
+    try:
+        return moment(value, "this")
+    except ShortlistError as error:
+        raise ValueError(str(error).removeprefix("this: ")) from None
 
 
 def _ids(values: object) -> list[Id]:
@@ -61,6 +69,8 @@ Duration = Annotated[
     WithJsonSchema({"type": "string", "pattern": f"^{_DURATION}$"}),
 ]
 """Seconds, written like 30m, 12h or 7d."""
+Moment = Annotated[float, BeforeValidator(_moment), WithJsonSchema({"type": ["number", "string"]})]
+"""Unix seconds, written as those or in ISO 8601."""
 IdList = Annotated[tuple[Id, ...], BeforeValidator(_ids), one_or_many({"type": ["number", "string"]})]
 """Ids in the order given, without repeats. One id stands for a list of one."""
 Names = Annotated[list[str], BeforeValidator(each), one_or_many({"type": "string"})]

@@ -77,7 +77,12 @@ def chained(parts: Sequence[Column]) -> Column:
     try:
         cells = pa.concat_tables(tables, promote_options="permissive")[0]
     except pa.ArrowException:
-        cells = pa.chunked_array([_as_text(part.cells.to_pylist()) for part in parts], pa.large_string())
+        texts = (
+            _as_text(one.to_pylist()) if is_list(one.type) else one.cast(pa.large_string())
+            for part in parts
+            for one in part.cells.chunks
+        )
+        cells = pa.chunked_array(texts, pa.large_string())
     picks = None
     if any(part.picks is not None for part in parts):
         picks, row, cell = np.empty(sum(map(len, parts)), np.min_scalar_type(len(cells))), 0, 0

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from shortlist.data.ids import Id, Ids, canonical, each
+from shortlist.data.recent import LiveData
 from shortlist.engine.grouping import groups, request_blocks
 from shortlist.engine.mixer import Lists
 from shortlist.engine.model import Model
@@ -56,6 +57,8 @@ class Batches:
             if None in (ids := [canonical(user) for user in each(users)]):
                 raise ShortlistError(f"users: the id at position {ids.index(None)} is blank")
             self._ask_for(ids)
+        elif isinstance(data, LiveData):
+            self._ask_for([*model.user_ids()])
         self.notes: list[str] = []
 
     def _ask_for(self, ids: list[Id | None]) -> None:
@@ -105,7 +108,10 @@ class Batches:
 
     def _run(self, block: range, notes: Counter[str]) -> Iterator[tuple[Offsets, Request, Lists]]:
         codes, ids = self._codes[block.start : block.stop], self._users[block.start : block.stop].to_pylist()
-        notes["an unknown user was served as a visitor"] += int(np.count_nonzero(codes < 0)) - ids.count(None)
+        notes["an unknown user was served as a visitor"] += sum(
+            user is not None and not self._model.knows(user, code)
+            for user, code in zip(ids, codes.tolist(), strict=True)
+        )
         requests = [self._shared] * len(block) if self._table is None else [self._request(row) for row in block]
         for request in () if self._table is None else requests:
             notes.update({re.sub(r"(?<=passed over unknown).*", " values", note) for note in request.notes})

@@ -5,18 +5,19 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from shortlist.data import changes
 from shortlist.data.ids import Id, canonical, each
 from shortlist.engine.batches import Batches
 from shortlist.engine.document import Document, Source
 from shortlist.engine.explaining import Explanation
 from shortlist.engine.fitting import fit_model
-from shortlist.engine.model import Model
+from shortlist.engine.live import Live
+from shortlist.engine.model import Model, Off
 from shortlist.engine.recorder import Recorder
 from shortlist.engine.request import Request, batch_of, lasting, listed
 from shortlist.engine.result import Result
@@ -39,8 +40,14 @@ Time = date | str | float
 class Engine:
     """Made by `shortlist.fit` or `shortlist.load`. Any number of threads may share one."""
 
-    def __init__(self, model: Model, workers: Workers) -> None:
-        self._model, self._workers = model, workers
+    def __init__(self, live: Live, workers: Workers) -> None:
+        self._live, self._workers = live, workers
+        self._titles: tuple[Model, Titles] | None = None
+
+    @property
+    def _model(self) -> Model:
+        """A call reads it once, because a live change replaces it."""
+        return self._live.model
 
     @property
     def report(self) -> list[str]:
@@ -53,13 +60,14 @@ class Engine:
 
     @property
     def users(self) -> list[Id]:
-        """Those that the model knows, sorted."""
-        return list(self._model.data.users.array.tolist())
+        """Those that the model knows, sorted, and then those met since the fit."""
+        return self._model.user_ids()
 
     @property
     def items(self) -> list[Id]:
-        """The catalogue, sorted."""
-        return list(self._model.data.items.array[self._model.data.catalogue].tolist())
+        """The catalogue, in the same order."""
+        data = self._model.data
+        return list(data.items.array[data.catalogue].tolist())
 
     @property
     def attributes(self) -> list[str]:
@@ -107,7 +115,7 @@ class Engine:
         """
         model = self._model
         request = Request(model.config, model.data, n, offset, scene, history, item, context, exclude, only, now)
-        return self._answer(user, request)
+        return _answer(model, user, request)
 
     def recommend_page(
         self, scenes: Sequence[str], user: Id | None = None, n: int | Mapping[str, int] = 10, **arguments: Any
@@ -132,10 +140,7 @@ class Engine:
 
     def explain(self, user: Id | None = None, n: int = 10, **arguments: Any) -> Explanation:
         """Answer as `recommend` does, and keep what each stage did."""
-        recorder, request = Recorder(), Request(self._model.config, self._model.data, n, **settled(arguments))
-        result = self._answer(user, request, recorder)
-        recorder.finish()
-        return Explanation(result, request, recorder)
+        return explained(self._model, user, n, arguments)
 
     def recommend_batch(self, users: Items | None = None, n: int = 10, **arguments: Any) -> "pd.DataFrame":
         """The lists of these users, or of everyone, in the columns user, item, rank (from 1) and score.
@@ -186,13 +191,39 @@ class Engine:
 
         A match is `exact`, `name` (but for a year or an article), `words` or, only if there are no others, `near`.
         """
-        return self._titles.find(title, n)
-
-    @cached_property
-    def _titles(self) -> "Titles":
         from shortlist.engine.finding import Titles
 
-        return Titles(self._model.data)
+        model, known = self._model, self._titles
+        if known is None or known[0].data.item_attributes is not model.data.item_attributes:
+            known = self._titles = model, Titles(model.data)
+        return known[1].find(title, n)
+
+    def record(self, events: Any) -> int:
+        """Add events, all or none, and return how many were new. The next request sees them.
+
+        They are a dict, a list of dicts or a frame, with `user`, `item` and any of `time`, `rating`, `weight`, `event`,
+        `basket` and `id`. An event whose `id` was recorded before is passed over, so a retry is harmless.
+        """
+        return self._live.submit(changes.recordings(events, self._model.data))
+
+    def upsert_items(self, items: Any) -> None:
+        """Put items in the catalogue, or change the attributes that are named. None empties one.
+
+        They are a dict, a list of dicts or a frame, with `item` and any attributes.
+        """
+        self._live.submit(changes.upserts(items, self._model.data))
+
+    def remove_items(self, items: Items) -> None:
+        """Take items out of the catalogue, until an upsert puts them back."""
+        self._live.submit(changes.removals(items))
+
+    def forget(self, user: Id) -> None:
+        """Erase a user's recorded events, and serve them as a visitor. A fit with the store leaves out their others."""
+        self._live.submit(changes.forgetting(user))
+
+    def close(self) -> None:
+        """Stop following the store. An engine that is dropped does so by itself."""
+        self._live.close()
 
     def reconfigure(
         self,
@@ -213,25 +244,39 @@ class Engine:
         if config is None and (tables or "data" in document.content):
             raise ShortlistError("a model does not keep its `data` section, so to change the data give the config too")
         reread = config is not None or any(address.endswith(".path") for address in overrides or ())
+        live = self._live
+        store = None if live.store is None or live.store.is_private else live.store
         with self._workers.active():
-            return Engine(fit_model(document, tables, self._model, reread), self._workers)
+            model = fit_model(document, tables, live.fitted, reread, store)
+        return Engine(Live(model, store, live.private_changes()), self._workers)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to a folder. One that is there already is replaced whole, or not at all."""
+        """Write the model to a folder. One that is there already is replaced whole, or not at all.
+
+        Live changes are saved with it, unless a store has them.
+        """
         try:
-            save_model(self._model, Path(path))
+            save_model(self._live.fitted, self._live.private_changes(), Path(path))
         except OSError as error:
             raise ShortlistError(f"could not save to {path}: {error.strerror or error}") from error
 
-    def _answer(self, user: Any, request: Request, recorder: Recorder | None = None) -> Result:
-        user, board = canonical(user), self._model.scenes[request.scene]
-        code, requests = request.data.users.code(user), [request]
-        if code < 0 and user is not None:
-            request.notes.append(f"user: {user!r} is unknown, and was served as a visitor")
-        batch = batch_of(requests, np.array((code,), np.int32), (user,))
-        off = board.off(batch, 0)
-        pipeline = recorder.watch(board, off, batch) if recorder else board.pipeline(off)
-        return Result(pipeline.run(batch, requests), request)
+
+def explained(model: Model, user: Any, n: int, arguments: dict[str, Any], also_off: Off = ()) -> Explanation:
+    recorder, request = Recorder(), Request(model.config, model.data, n, **settled(arguments))
+    result = _answer(model, user, request, recorder, also_off)
+    recorder.finish()
+    return Explanation(result, request, recorder)
+
+
+def _answer(model: Model, user: Any, request: Request, recorder: Recorder | None = None, also_off: Off = ()) -> Result:
+    user, board = canonical(user), model.scenes[request.scene]
+    code, requests = request.data.users.code(user), [request]
+    if user is not None and not model.knows(user, code):
+        request.notes.append(f"user: {user!r} is unknown, and was served as a visitor")
+    batch = batch_of(requests, np.array((code,), np.int32), (user,))
+    off = board.off(batch, 0)
+    pipeline = recorder.watch(board, off + also_off, batch) if recorder else board.pipeline(off)
+    return Result(pipeline.run(batch, requests), request)
 
 
 def settled(arguments: dict[str, Any], *taken: str) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from shortlist.engine.result import Result
 from shortlist.engine.steps import Step
 from shortlist.kernels.arrays import frozen
 from shortlist.kernels.pool import NOMINATED
-from shortlist.stages import Gate, Ragged, Rows
+from shortlist.stages import Events, Gate, Ragged, Rows
 from shortlist.stages.gate import selected
 
 _REASONS = 3
@@ -61,6 +61,11 @@ class Explanation:
         self._request, self._run, self._data = request, run, request.data
         self._lists: Lists = result._lists
         self._candidates = self._lists.candidates
+
+    @property
+    def history(self) -> Events:
+        """The events that the request was served from."""
+        return self._run.batch.events
 
     @cached_property
     def stages(self) -> list[StageReport]:
@@ -165,7 +170,7 @@ class Explanation:
         for step in self._run.scene.recall:
             if self._candidates.found_by(step.name)[place]:
                 (state, batch, _, _), _ = self._run.calls[step.address]["recall"]
-                codes = _strongest(step.stage.because(state, batch, code))
+                codes = _strongest(self._run.stages[step.address][1].because(state, batch, code))
                 because[step.name] = self._data.items.ids(np.array(codes, np.int32))
                 reason = f", because {had} {', '.join(map(self._label, codes))}" if codes else ""
                 sentences.append(f"Found by {step.name}{reason}.")
@@ -195,7 +200,7 @@ class Explanation:
     @cached_property
     def _parts(self) -> Any:
         address = self._run.scene.rank.address
-        return self._run.stages[address][0].stage.shares(*self._run.calls[address]["rank"][0])
+        return self._run.stages[address][1].shares(*self._run.calls[address]["rank"][0])
 
     def _shares(self, place: int) -> dict[str, float]:
         parts = self._parts

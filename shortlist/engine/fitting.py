@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from shortlist.data.conditions import Reference
-from shortlist.data.data import Data
+from shortlist.data.data import Coverage, Data
 from shortlist.engine.config import parse_config
 from shortlist.engine.document import Document
 from shortlist.engine.model import Model
@@ -26,10 +26,10 @@ from shortlist.stages import Filter, Ranker, Rule, Upstream
 
 
 def fit_model(
-    document: Document, tables: Mapping[str, Any], earlier: Model | None = None, reread: bool = True
+    document: Document, tables: Mapping[str, Any], earlier: Model | None = None, reread: bool = True, store: Any = None
 ) -> Model:
     """Unless they are to be `reread`, the files that unchanged stages name are not needed."""
-    model = fit_stages(*prepare(document, tables, earlier), earlier, reread)
+    model = fit_stages(*prepare(document, tables, earlier, store), earlier, reread)
     for line in model.verdicts:
         if line not in model.review:
             logging.getLogger("shortlist").info("%s", line)
@@ -65,7 +65,9 @@ def fit_stages(config: Config, data: Data, origin: Origin, earlier: Model | None
     return Model(config, data, states, origin, review)
 
 
-def prepare(document: Document, tables: Mapping[str, Any], earlier: Model | None) -> tuple[Config, Data, Origin]:
+def prepare(
+    document: Document, tables: Mapping[str, Any], earlier: Model | None, store: Any = None
+) -> tuple[Config, Data, Origin]:
     """Validate a config, read its data unless an earlier model has it, and check the one against the other."""
     origin, sources = Origin.of(document, tables), None
     same_section = earlier and origin.section is not None and origin.section == earlier.origin.section
@@ -80,8 +82,9 @@ def prepare(document: Document, tables: Mapping[str, Any], earlier: Model | None
     if sources:
         from shortlist.data.loading import load_data  # serving needs none of the readers
 
-        data = load_data(sources, document.base, config.seed)
-        data = earlier.data if earlier and not _differ(_essence(data), _essence(earlier.data), Data) else data
+        data = load_data(sources, document.base, config.seed, store)
+        if earlier and not _differ(_essence(data), _essence(earlier.data), Data):
+            data = replace(earlier.data, coverage=data.coverage)
     else:
         assert earlier is not None
         data = earlier.data if config.seed == earlier.data.seed else earlier.data.reseeded(config.seed)
@@ -129,7 +132,7 @@ def _key(step: Step[Any], scene: Scene, config: Config) -> tuple[type, str]:
 
 def _essence(data: Data) -> Data:
     """Without what only says where it was read from."""
-    return replace(data, report=[], files=[])
+    return replace(data, report=[], files=[], coverage=Coverage())
 
 
 def _differ(one: Any, other: Any, hint: Any) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from shortlist.data.ids import Id
 from shortlist.engine.model import Model, Off, Switchboard
+from shortlist.engine.registry import is_built_in
 from shortlist.engine.request import Request, batch_of
 from shortlist.kernels.arrays import Codes, Offsets
 from shortlist.stages import Batch
@@ -24,8 +25,10 @@ class Group(NamedTuple):
 
 
 def request_blocks(count: int, model: Model) -> list[range]:
-    """A plugin may score all items for each request of a block, so a wide catalogue gets narrow blocks."""
-    return blocks(count, most=min(max(2**25 // len(model.data.items), 32), 2048))
+    """A plugin or a rating model may score all items for each request, so then a wide catalogue gets narrow blocks."""
+    stages = [step.stage for step, _ in model.config.steps()]
+    width = 1 if all(is_built_in(stage) and stage.type != "rating" for stage in stages) else len(model.data.items)
+    return blocks(count, most=min(max(2**25 // width, 32), 2048))
 
 
 def groups(model: Model, requests: list[Request], users: Codes, ids: Sequence[Id | None]) -> Iterator[Group]:

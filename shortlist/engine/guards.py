@@ -37,6 +37,10 @@ class Guard:
     def __init__(self, stage: Any, address: str, width: int) -> None:
         self._stage, self._address, self._width = stage, address, width
 
+    def __getattr__(self, method: str) -> Any:
+        """`likeness`, `because` and `shares`, whose answers reach no kernel as positions."""
+        return getattr(self._stage, method)
+
     def recall(self, state: Any, batch: Batch, gate: Gate, limit: int) -> Ragged:
         return gate.best(self._ragged(self._stage.recall(state, batch, gate, limit), batch, "recall"), limit)
 

@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 
 from shortlist.data.data import Data
+from shortlist.data.ids import Id, canonical
+from shortlist.data.recent import LiveData
 from shortlist.engine.guards import guarded
+from shortlist.engine.narrowing import Narrowed
 from shortlist.engine.packing import pack_by_item
 from shortlist.engine.pipeline import Pipeline
 from shortlist.engine.sources import Origin
@@ -18,7 +21,7 @@ from shortlist.engine.steps import Config, Scene, Step
 from shortlist.engine.switches import switch
 from shortlist.errors import ShortlistError
 from shortlist.rankers.weighted import Weighted
-from shortlist.stages import Batch, Candidates, Filter
+from shortlist.stages import Batch, Candidates, Filter, Stage
 from shortlist.stages.selecting import on_shared_columns
 
 Off = tuple[Step[Any], ...]
@@ -40,6 +43,22 @@ class Model:
         """What the rankers tell of their fits."""
         steps = dict.fromkeys(scene.rank for scene in self.config.scenes.values())
         return [f"{step.address}: {text}" for step in steps if (text := step.stage.describe(self.states[step.address]))]
+
+    def user_ids(self) -> list[Id]:
+        """Those of the fit, sorted, and then those met since. None who was forgotten."""
+        known, data = self.data.users, self.data
+        if not isinstance(data, LiveData):
+            return list(known.array.tolist())
+        gone, recorded = set(known.codes(list(data.recent.forgotten)).tolist()), list(data.recent.events)
+        later = [user for user in recorded if known.code(user) in gone or known.code(user) < 0]
+        return [user for code, user in enumerate(known.array.tolist()) if code not in gone] + later
+
+    def knows(self, user: Id | None, code: int) -> bool:
+        if not isinstance(self.data, LiveData):
+            return code >= 0
+        return (key := canonical(user)) in self.data.recent.events or (
+            code >= 0 and key not in self.data.recent.forgotten
+        )
 
     @cached_property
     def scenes(self) -> dict[str | None, "Switchboard"]:
@@ -80,11 +99,18 @@ class Switchboard:
         return groups
 
 
+def runner_of(step: Step[Any], data: Data) -> Any:
+    """The stage, guarded if it is a plugin, and kept from the items that it cannot know."""
+    fitted = data.fitted if isinstance(data, LiveData) else data
+    if len(fitted.items) < len(data.items) and type(step.stage).update is Stage.update:
+        return Narrowed(guarded(step.stage, step.address, len(fitted.items)), fitted)
+    return guarded(step.stage, step.address, len(data.items))
+
+
 def _runners(scene: Scene, data: Data, states: Mapping[str, Any]) -> dict[Step[Any], Any]:
-    """What to call for each step: plugins are guarded, and fixed rules answer with what they said once."""
-    width = len(data.items)
-    runners = {step: guarded(step.stage, step.address, width) for step in scene.steps}
-    everything = Candidates.of(np.arange(width, dtype=np.int32))
+    """What to call for each step: fixed rules answer with what they said once."""
+    runners = {step: runner_of(step, data) for step in scene.steps}
+    everything = Candidates.of(np.arange(len(data.items), dtype=np.int32))
     fixed = {
         step: runners[step].constrain(states[step.address], None, everything)
         for step in scene.mix
@@ -114,4 +140,4 @@ def _assemble(
         stage = runners.get(step, step.stage)
         return observer(step, stage) if observer else stage, states[step.address]
 
-    return Pipeline(scene, off, data.catalogue, runner)
+    return Pipeline(scene, off, data.catalogue, runner, runners)

@@ -9,6 +9,7 @@ from shortlist.data.ids import each
 from shortlist.engine.document import Document, Source
 from shortlist.engine.engine import Engine
 from shortlist.engine.fitting import fit_model
+from shortlist.engine.live import Live
 from shortlist.engine.saving import load_model
 from shortlist.engine.sources import given_tables
 from shortlist.workers import Progress, Workers
@@ -24,6 +25,7 @@ def fit(
     threads: int | None = None,
     progress: Progress | None = None,
     cluster: Any = None,
+    store: str | os.PathLike[str] | None = None,
 ) -> Engine:
     """Read the data of a config and fit its stages.
 
@@ -36,10 +38,12 @@ def fit(
         threads: For fitting and for batches. The default is every core that the process may use.
         progress: Called on long work with the job's name, the steps done and their total.
         cluster: The address of a Dask scheduler, or its client, on which to find neighbours and compute batches.
+        store: The URL of a store, or a SQLite file. The fit learns from its events too, and the engine follows it.
     """
     workers, tables = Workers(threads, progress, cluster), given_tables(events=events, items=items, users=users)
     with workers.active():
-        return Engine(fit_model(Document.read(config, overrides), tables), workers)
+        document, log = Document.read(config, overrides), _opened(store)
+        return Engine(Live(fit_model(document, tables, store=log), log), workers)
 
 
 def load(
@@ -49,6 +53,7 @@ def load(
     threads: int | None = None,
     progress: Progress | None = None,
     cluster: Any = None,
+    store: str | os.PathLike[str] | None = None,
 ) -> Engine:
     """Open a model that `Engine.save` wrote.
 
@@ -59,5 +64,15 @@ def load(
         threads: For batches. The default is every core that the process may use.
         progress: Called during batches, as for `fit`.
         cluster: A Dask scheduler on which to compute batches.
+        store: The URL of a database, or the path of a SQLite file, that keeps live changes and shares them.
     """
-    return Engine(load_model(Path(path), each(allow)), Workers(threads, progress, cluster))
+    model, carried = load_model(Path(path), each(allow))
+    return Engine(Live(model, _opened(store), carried), Workers(threads, progress, cluster))
+
+
+def _opened(store: str | os.PathLike[str] | None) -> Any:
+    if store is None:
+        return None
+    from shortlist.store.log import Store
+
+    return Store(store)

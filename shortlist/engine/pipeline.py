@@ -1,6 +1,6 @@
 """The pipeline: recall, filter, rank, mix."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache, partial, reduce
 from typing import Any
 
@@ -24,7 +24,14 @@ _NO_SCORES = np.empty(0, np.float32)
 class Pipeline:
     """The steps of a scene that are switched on. Nothing in it changes, so any number of threads may run it."""
 
-    def __init__(self, scene: Scene, off: Collection[Step[Any]], catalogue: Flags, runner: Runner) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        off: Collection[Step[Any]],
+        catalogue: Flags,
+        runner: Runner,
+        unobserved: Mapping[Step[Any], Any],
+    ) -> None:
         recallers = [step for step in scene.recall if step not in off]
         self._recallers = [(*runner(step), step.stage.limit) for step in recallers]
         self._sources = [step.name for step in recallers]
@@ -39,7 +46,7 @@ class Pipeline:
             if isinstance(step.stage, Signal) and step not in off
         ]
         self._likenesses = {
-            step.name: partial(step.stage.likeness, runner(step)[1]) if step not in off else _unknown
+            step.name: partial(unobserved[step].likeness, runner(step)[1]) if step not in off else _unknown
             for step in (*scene.recall, *scene.signals)
             if isinstance(step.stage, Relating)
         }

@@ -29,6 +29,7 @@ BUILT_IN = {
     "popular": "shortlist.recallers.popular:Popular",
     "user_cf": "shortlist.recallers.user_cf:UserCF",
     "blacklist": "shortlist.rules.blacklist:Blacklist",
+    "frequency_cap": "shortlist.rules.frequency_cap:FrequencyCap",
     "require": "shortlist.rules.require:Require",
     "seen": "shortlist.rules.seen:Seen",
     "attribute": "shortlist.rankers.attribute:Attribute",

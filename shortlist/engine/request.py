@@ -1,6 +1,5 @@
 """The arguments of a call, checked and turned into codes."""
 
-import math
 import time
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
@@ -8,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from shortlist.data.data import Data
-from shortlist.data.ids import Id, each, is_blank
+from shortlist.data.ids import Id, each
+from shortlist.data.recent import LiveData
+from shortlist.data.sessions import checked, event_keys, weighed
 from shortlist.data.times import moment
 from shortlist.engine.limits import MAX_HISTORY, MAX_LENGTH
 from shortlist.engine.steps import Config
@@ -16,7 +17,6 @@ from shortlist.errors import ShortlistError, nearest, some
 from shortlist.kernels.arrays import Codes
 from shortlist.stages import Batch, Events, Rows
 
-_EVENT_KEYS = ("item", "time", "rating", "weight", "event")
 _NO_ITEMS = np.empty(0, np.int32)
 
 
@@ -82,30 +82,19 @@ class Request:
 
     def _session(self, history: list[Any]) -> Events | None:
         """Events that give no time are happening now, a millisecond apart."""
-        size, ids, interest = len(history), list(history), self.data.interest
-        times = self.now + np.arange(1 - size, 1) / 1000
-        ratings, weights = np.full(size, np.nan, np.float32), np.ones(size, np.float32)
-        kinds, liked = np.full(size, -1, np.int32), np.ones(size, np.bool_)
-        described = [(index, event) for index, event in enumerate(history) if isinstance(event, dict)]
+        ids, interest, described = list(history), self.data.interest, []
+        if dicts := [index for index, event in enumerate(history) if isinstance(event, dict)]:
+            keys = event_keys(interest)
+            try:
+                described = [(index, checked(history[index], keys)) for index in dicts]
+            except ShortlistError as error:
+                raise error.at("history") from None
         for index, event in described:
-            keys = (*_EVENT_KEYS, *(key for key, _ in interest.subjects.values()))
-            for key in event.keys() - keys:
-                raise ShortlistError(f"history: an event has no key {key!r}; {nearest(key, keys)}")
-            if "item" not in event:
-                raise ShortlistError(f"history: the event {event!r:.80} has no `item`")
-            ids[index] = event["item"]
-            ratings[index], weights[index] = _number(event, "rating", math.nan), _number(event, "weight", 1)
-            if interest.unrated is not None and ratings[index] == np.float32(interest.unrated):
-                ratings[index], event = np.nan, event | {"rating": None}
-            if not is_blank(event.get("time")):
-                times[index] = moment(event["time"], "history: time")
-            if not is_blank(kind := event.get("event")):
-                kinds[index] = interest.kinds.code(kind)
-                if kinds[index] < 0:
-                    self.notes.append(f"history: the kind of event {kind!r} is unknown, and counted as none")
-            liked[index] = interest.liked is None or interest.likes(event, self.now)
-        codes, weights = self._codes("history", ids), interest.weights(weights, kinds, liked) if described else weights
-        session = Events(np.array([0, size]), codes, times, ratings, weights, kinds)
+            ids[index] = event.get("item")
+            if "event" in event and interest.kinds.code(kind := event["event"]) < 0:
+                self.notes.append(f"history: the kind of event {kind!r} is unknown, and counted as none")
+        codes, times = self._codes("history", ids), self.now + np.arange(1 - len(ids), 1) / 1000
+        session = weighed(codes, times, described, interest, self.now)
         if (codes < 0).any():
             session = session.where(codes >= 0)
         return session if len(session.items) else None
@@ -125,9 +114,15 @@ def lasting(context: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def batch_of(requests: list[Request], users: Codes, user_ids: Sequence[Id | None]) -> Batch:
     """The requests, one for each user, have the same `shape`."""
-    first, fitted, pages = requests[0], users, None
-    data = first.data
+    first, pages, recorded, impressions = requests[0], None, None, None
+    if isinstance(data := first.data, LiveData):
+        recent, width = data.recent, len(data.items)
+        recorded, users = recent.rows(recent.events, user_ids, width), recent.codes(users, user_ids)
+        impressions = recent.rows(recent.impressions, user_ids, width) if recent.impressions else None
     events = data.events.take(users)
+    fitted = np.where(np.isin(users, data.bots), -1, users) if len(data.bots) else users
+    if recorded is not None:
+        events, fitted = events.then(recorded), np.where(recorded.lengths > 0, -1, fitted)
     if first.session is not None:
         sessions: Any = [request.session for request in requests]
         events = events.then(first.session if len(sessions) == 1 else Events.stacked(sessions))
@@ -136,9 +131,10 @@ def batch_of(requests: list[Request], users: Codes, user_ids: Sequence[Id | None
         seeds, fitted = Events(pages.offsets, pages.items), np.full_like(users, -1)
     elif first.session is not None:
         seeds, fitted = events.liked(len(data.items)), np.full_like(users, -1)
+    elif recorded is not None:
+        seeds = events.liked(len(data.items))
     else:
         seeds = events if data.seeds is data.events else data.seeds.take(users)
-        fitted = np.where(np.isin(users, data.bots), -1, users) if len(data.bots) else users
     contexts = [request.context for request in requests]
     return Batch(
         users,
@@ -146,13 +142,14 @@ def batch_of(requests: list[Request], users: Codes, user_ids: Sequence[Id | None
         fitted,
         events,
         seeds,
-        first.session is not None,
+        first.session is not None or recorded is not None,
         pages,
         contexts,
         first.now,
         first.depth,
         data,
         first.config.defaults,
+        impressions,
     )
 
 
@@ -169,13 +166,3 @@ def _whole(name: str, value: Any, least: int) -> int:
     if (type(value) is int or isinstance(value, np.integer)) and least <= value <= MAX_LENGTH:
         return int(value)
     raise ShortlistError(f"{name} is a whole number from {least} to {MAX_LENGTH:,}, not {value!r}")
-
-
-def _number(event: dict[str, Any], key: str, default: float) -> float:
-    try:
-        number = default if event.get(key) is None else float(event[key])
-    except (TypeError, ValueError, OverflowError):
-        number = math.inf
-    if abs(number) > 1e30:
-        raise ShortlistError(f"history: the {key} {event[key]!r:.60} is not a usable number")
-    return default if math.isnan(number) else number

@@ -11,7 +11,7 @@ import shutil
 import time
 import uuid
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from shortlist.data.changes import Change
 from shortlist.data.data import Data
 from shortlist.engine.config import parse_config
 from shortlist.engine.document import Document
@@ -36,12 +37,13 @@ _ABANDONED_AFTER = 86_400
 """Seconds. A younger subfolder that no manifest names may belong to a save that is still running."""
 
 
-def save_model(model: Model, folder: Path) -> None:
+def save_model(model: Model, changes: Sequence[Change], folder: Path) -> None:
+    """`changes` are those that the model had after its fit, and that no store has."""
     _refuse_foreign(folder)
     arrays = folder / f"arrays-{uuid.uuid4().hex}"
     arrays.mkdir(parents=True)
     try:
-        manifest = _write_arrays(model, arrays)
+        manifest = _write_arrays(model, changes, arrays)
         with (arrays / MANIFEST).open("w", encoding="utf-8") as file:
             json.dump(manifest | {"checksum": _digest(manifest)}, file, indent=1)
             _sync(file)
@@ -57,7 +59,7 @@ def save_model(model: Model, folder: Path) -> None:
             shutil.rmtree(other, ignore_errors=True)
 
 
-def load_model(folder: Path, allowed: Collection[str]) -> Model:
+def load_model(folder: Path, allowed: Collection[str] | None) -> tuple[Model, list[Change]]:
     while True:
         manifest = _read_manifest(folder)
         try:
@@ -67,7 +69,7 @@ def load_model(folder: Path, allowed: Collection[str]) -> Model:
                 raise _damaged(folder, f"{Path(error.filename or '').name}: {error.strerror}") from None
 
 
-def _write_arrays(model: Model, arrays: Path) -> dict[str, Any]:
+def _write_arrays(model: Model, changes: Sequence[Change], arrays: Path) -> dict[str, Any]:
     names: dict[int, str] = {}
     checksums: dict[str, int] = {}
 
@@ -92,10 +94,11 @@ def _write_arrays(model: Model, arrays: Path) -> dict[str, Any]:
             raise ShortlistError(f"{step.address} cannot be saved: {error}") from None
     heading = {"format": _FORMAT, "version": FORMAT_VERSION, "arrays": arrays.name}
     about = {"config": model.config.content, "origin": asdict(model.origin), "review": model.review}
-    return heading | about | {"data": data, "states": states, "files": checksums}
+    recorded = store(pa.array(map(json.dumps, changes), pa.large_string())) if changes else None
+    return heading | about | {"changes": recorded, "data": data, "states": states, "files": checksums}
 
 
-def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str]) -> Model:
+def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str] | None) -> tuple[Model, list[Change]]:
     @cache
     def fetch(name: str) -> Any:
         if _checksum(arrays / name) != manifest["files"][name]:
@@ -114,7 +117,10 @@ def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str]) -
             states[step.address] = decode(manifest["states"][step.address], state_type(step.stage), fetch)
         except ShortlistError as error:
             raise error.at(step.address) from None
-    return Model(config, data, states, Origin(**manifest["origin"]), manifest["review"])
+    changes = (
+        [Change(*json.loads(text)) for text in fetch(manifest["changes"]).to_pylist()] if manifest["changes"] else []
+    )
+    return Model(config, data, states, Origin(**manifest["origin"]), manifest["review"]), changes
 
 
 def _peek(folder: Path) -> dict[str, Any]:

@@ -24,8 +24,8 @@ from shortlist.engine.fitting import check_against, fit_stages
 from shortlist.engine.model import Model
 from shortlist.engine.sources import Origin, parse_data
 from shortlist.engine.steps import Config
-from shortlist.errors import ShortlistError, nearest
 from shortlist.engine.writing import without_frames
+from shortlist.errors import ShortlistError, nearest
 from shortlist.workers import Mapper
 
 BASELINE = "popularity"

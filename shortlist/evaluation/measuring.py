@@ -8,6 +8,7 @@ import numpy as np
 
 from shortlist import workers
 from shortlist.engine.engine import Engine
+from shortlist.engine.live import Live
 from shortlist.engine.predicting import rating_steps, ratings_of
 from shortlist.evaluation.funnel import DISPLACED, OUTRANKED, PAGE, SHOWN, UNLISTED, UNRECALLED, Passage, follow
 from shortlist.evaluation.replay import Replay
@@ -75,7 +76,7 @@ def errors(replay: Replay) -> dict[str, Tally]:
 
 def _latency(replay: Replay) -> dict[str, Tally]:
     """Of single requests through `recommend`, one after another."""
-    engine, seconds = Engine(replay.model, workers.current()), []
+    engine, seconds = Engine(Live(replay.model), workers.current()), []
     for row in np.linspace(0, len(replay.truth) - 1, _TIMED_REQUESTS).astype(int).tolist():
         arguments = replay.arguments(row)
         began = time.perf_counter()

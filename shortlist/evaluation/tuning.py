@@ -1,6 +1,5 @@
 """Search for better options on validation events, and score the best of them once on the test events."""
 
-import itertools
 import math
 import os
 from collections.abc import Mapping

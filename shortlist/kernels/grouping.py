@@ -159,3 +159,21 @@ def among(lists: Lists, others: Lists, scratch: Scratch) -> Flags:
         for position in range(unsigned(bounds[row]), unsigned(bounds[row + 1])):
             marks[code(wanted[position])] = False
     return found
+
+
+@kernel
+def unpack_events(words: Codes, lengths: Offsets, width: int) -> tuple[Offsets, Codes, Doubles, Scores, Scores, Codes]:
+    """Records of time, item, rating, weight and kind as rows in order of time, without the items past `width`."""
+    all_times, offsets = words.view(np.float64)[::3], np.zeros(len(lengths) + 1, np.int64)
+    order, start, count = np.empty(len(all_times), np.int64), 0, 0
+    for row, length in enumerate(lengths):
+        for index in np.argsort(all_times[start : start + length].copy(), kind="mergesort"):
+            order[count] = start + index
+            count += words[6 * (start + index) + 2] < width
+        start, offsets[row + 1] = start + length, count
+    times, columns = np.empty(count), np.empty((4, count), np.int32)
+    for place in range(count):
+        times[place] = all_times[order[place]]
+        for column in range(4):
+            columns[column, place] = words[6 * order[place] + 2 + column]
+    return offsets, columns[0], times, columns[1].view(np.float32), columns[2].view(np.float32), columns[3]

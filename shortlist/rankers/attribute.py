@@ -4,7 +4,7 @@ import numpy as np
 
 from shortlist.data.times import DAY
 from shortlist.kernels.arrays import Scores
-from shortlist.stages import Batch, Candidates, Data, Problems, Signal
+from shortlist.stages import Batch, Candidates, Data, Problems, Signal, Update
 
 
 class Attribute(Signal):
@@ -22,6 +22,9 @@ class Attribute(Signal):
         values = data.item_facts.numbers(self.by)
         values = (values - data.newest) / DAY if data.item_facts.kind(self.by) == "date" else values
         return np.asarray(values.clip(-1e30, 1e30), np.float32)
+
+    def update(self, state: Scores, data: Data, update: Update) -> Scores:
+        return self.fit(data) if update.touches(self.by) else state
 
     def score(self, state: Scores, batch: Batch, candidates: Candidates) -> Scores:
         return state.take(candidates.items)

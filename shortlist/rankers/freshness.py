@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from shortlist.kernels.arrays import Scores
-from shortlist.stages import Batch, Candidates, Data, Duration, Problems, Signal
+from shortlist.stages import Batch, Candidates, Data, Duration, Problems, Signal, Update
 
 
 class Freshness(Signal):
@@ -27,6 +27,9 @@ class Freshness(Signal):
         dates[np.isinf(dates)] = np.nan
         newest = dates.max(where=dates <= time.time(), initial=-np.inf)
         return np.asarray(np.exp2((dates - newest).clip(max=0) / self.half_life), np.float32)
+
+    def update(self, state: Scores, data: Data, update: Update) -> Scores:
+        return self.fit(data) if update.touches(self.by or "added") else state
 
     def score(self, state: Scores, batch: Batch, candidates: Candidates) -> Scores:
         return state.take(candidates.items)

@@ -8,7 +8,7 @@ import numpy as np
 from shortlist.errors import nearest
 from shortlist.kernels.arrays import Scores, frozen
 from shortlist.kernels.pool import blend, rank_shares
-from shortlist.stages import Batch, Candidates, Data, Problems, Ranker, Signals, Upstream
+from shortlist.stages import Batch, Candidates, Data, Problems, Ranker, Signals, Update, Upstream
 
 
 class Weighing(Ranker):
@@ -41,6 +41,10 @@ class Weighted(Weighing):
 
     def fit(self, data: Data, upstream: Upstream) -> Scores:
         return self.table(upstream)
+
+    def update(self, state: Scores, data: Data, update: Update) -> Scores:
+        """It reads no item, and so can rank new ones."""
+        return state
 
     def table(self, upstream: Upstream) -> Scores:
         """The weights, as candidate tiers × signals."""

@@ -2,20 +2,20 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
 import numpy as np
 
 from shortlist.data.conditions import Reference
-from shortlist.data.ids import Ids, each
+from shortlist.data.ids import Ids, canonical, each
 from shortlist.data.options import Names
 from shortlist.errors import ShortlistError
 from shortlist.kernels.arrays import Doubles, Scores, scratch
 from shortlist.kernels.product import listed_dots, sparse_dots, unit_products
 from shortlist.recallers.voting import Profiling
-from shortlist.stages import Batch, Candidates, Data, Gate, Problems, Ragged, Relating, Rows, Signal
+from shortlist.stages import Batch, Candidates, Data, Gate, Problems, Ragged, Relating, Rows, Signal, Update
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Thai, Japanese, Chinese and Korean, in which a space is no guide to where a word ends."""
@@ -52,14 +52,9 @@ class Content(Profiling, Signal, Relating):
             yield "fields", "the items have no text to compare; give a `data.items` table that has some"
 
     def fit(self, data: Data) -> Descriptions:
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+        from sklearn.feature_extraction.text import TfidfVectorizer
 
-        stop = ENGLISH_STOP_WORDS
-        if self.stop_words != "english":  # a word of two characters does not stop each of them
-            stop = {term for word in self.stop_words or () for term in _terms([word]) if len(term) >= min(len(word), 2)}
-        listed = np.flatnonzero(data.catalogue)
-        columns = [data.item_attributes.columns[name].take(listed).to_pylist() for name in self._fields(data)]
-        documents = [[term for term in _terms(cells) if term not in stop] for cells in zip(*columns, strict=True)]
+        documents = self._documents(data, listed := np.flatnonzero(data.catalogue))
         if not any(documents):
             raise ShortlistError(f"no item has a word in {', '.join(self._fields(data))}")
         vectorizer = TfidfVectorizer(analyzer=list)
@@ -68,6 +63,19 @@ class Content(Profiling, Signal, Relating):
         vectors = Ragged.from_scipy(table).frozen().take(places)
         terms, _ = Ids.of(vectorizer.get_feature_names_out())  # sorted already
         return Descriptions(terms, vectorizer.idf_, vectors, vectors.transposed(len(terms)))
+
+    def update(self, state: Descriptions, data: Data, update: Update) -> Descriptions:
+        """Known terms keep their weights, and a new one weighs as the rarest."""
+        if not update.touches(*self._fields(data)):
+            return state
+        documents, terms = self._documents(data, update.items), state.terms
+        words = dict.fromkeys(canonical(term) or 0 for document in documents for term in document)
+        terms = terms.extended(new) if (new := [word for word in words if terms.code(word) < 0]) else terms
+        state = replace(state, terms=terms, idf=np.append(state.idf, [state.idf.max()] * len(new)))
+        places = np.arange(len(data.items), dtype=np.int32)
+        places[update.items] = len(state.vectors) + np.arange(len(documents))
+        vectors = Ragged.stacked([state.vectors, *(_vector(state, own) for own in documents)]).frozen().take(places)
+        return replace(state, vectors=vectors, holders=vectors.transposed(len(terms)))
 
     def recall(self, state: Descriptions, batch: Batch, gate: Gate, limit: int) -> Ragged:
         return gate.product(self._tastes(state, batch), state.holders, limit)
@@ -90,13 +98,21 @@ class Content(Profiling, Signal, Relating):
         table = data.item_attributes
         return self.fields or [name for name in table.columns if table.kind(name) in ("text", "list")]
 
+    def _documents(self, data: Data, items: Any) -> list[list[str]]:
+        if self.stop_words == "english":
+            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS as stop
+        else:  # a word of two characters does not stop each of them
+            stop = {term for word in self.stop_words or () for term in _terms([word]) if len(term) >= min(len(word), 2)}
+        columns = [data.item_attributes.columns[name].take(items).to_pylist() for name in self._fields(data)]
+        return [[term for term in _terms(cells) if term not in stop] for cells in zip(*columns, strict=True)]
+
     def _tastes(self, state: Descriptions, batch: Batch) -> Ragged:
         """For each request, a vector of length 1 over the terms."""
         seeds, interests = self.profiles(batch.seeds, batch.data.newest), Rows.empty(len(batch)).scored()
         if batch.pages is None and (batch.defaults or any(batch.context)):
             told, nothing = [batch.values(row, _INTERESTS) for row in range(len(batch))], Rows.empty(1).scored()
             if any(told):
-                interests = Ragged.stacked([_vector(state, words) if words else nothing for words in told])
+                interests = Ragged.stacked([_vector(state, _terms(words)) if words else nothing for words in told])
         return Ragged(*unit_products(seeds.matrix, state.vectors.matrix, interests.matrix, scratch(len(state.terms))))
 
 
@@ -116,8 +132,8 @@ def _terms(values: Any) -> list[str]:
     return terms
 
 
-def _vector(state: Descriptions, words: Any) -> Ragged:
-    codes = state.terms.codes(_terms(words))
+def _vector(state: Descriptions, words: list[str]) -> Ragged:
+    codes = state.terms.codes(words)
     terms, counts = np.unique(codes[codes >= 0], return_counts=True)
     weights = counts * state.idf[terms]
     return Ragged.single(terms, (weights / np.sqrt((weights**2).sum())).astype(np.float32))

@@ -65,9 +65,9 @@ class _Factorization(VectorModel):
 
     def vectors(self, state: Factors, batch: Batch) -> Scores:
         vectors = state.users.take(batch.fitted_user, axis=0)
-        if batch.has_sessions or batch.pages is not None:
+        if np.count_nonzero(is_new := batch.fitted_user < 0) and len(batch.seeds.items):
             folded = self._fold_in(state, self._weighted(batch.seeds))
-            vectors[:] = np.where(folded.any(axis=1, keepdims=True), folded, np.nan)
+            vectors[is_new] = np.where(folded.any(axis=1, keepdims=True), folded, np.nan)[is_new]
         return vectors
 
 

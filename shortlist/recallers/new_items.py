@@ -7,7 +7,7 @@ import numpy as np
 
 from shortlist.data.times import DAY
 from shortlist.kernels.arrays import Doubles
-from shortlist.stages import Batch, Data, Duration, Gate, Problems, Ragged, Recaller
+from shortlist.stages import Batch, Data, Duration, Gate, Problems, Ragged, Recaller, Update
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class NewItems(Recaller):
         items = items[np.argsort(-arrived[items], kind="stable")]
         scores = ((arrived[items] - newest) / DAY).astype(np.float32)
         return Arrivals(Ragged.single(items.astype(np.int32), scores), -arrived[items])
+
+    def update(self, state: Arrivals, data: Data, update: Update) -> Arrivals:
+        return self.fit(data) if update.touches("added") else state
 
     def recall(self, state: Arrivals, batch: Batch, gate: Gate, limit: int) -> Ragged:
         return gate.first(state.ranking, limit, skip=int(state.negated_times.searchsorted(-batch.now)))

@@ -7,14 +7,14 @@ import numpy as np
 from shortlist.data.attributes import Groups
 from shortlist.data.events import Values
 from shortlist.kernels.arrays import Codes, Offsets, Scores
-from shortlist.stages import Batch, Candidates, Data, Duration, Events, Gate, Problems, Ragged, Recaller, Signal
+from shortlist.stages import Batch, Candidates, Data, Duration, Events, Gate, Problems, Ragged, Recaller, Signal, Update
 
 
 @dataclass(frozen=True)
 class Segments:
     groups: Groups
     keys: Offsets
-    """Chart × number of items + item, sorted, for each item on a segment's chart."""
+    """Chart × 2³² + item, sorted, for each item on a segment's chart."""
     totals: Scores
 
 
@@ -47,22 +47,24 @@ class Popular(Recaller, Signal):
         yield from data.user_attributes.requires(by=self.by and self._attribute)
 
     def fit(self, data: Data) -> Charts:
-        width, (liked, values) = len(data.items), self._votes(data)
-        totals = np.bincount(liked.items, values, width).astype(np.float32)
-        order = np.argsort(-totals, kind="stable").astype(np.int32)
-        overall = Ragged.single(order, totals[order])
-        if self.by is None:
-            return Charts(overall, totals, None)
-        groups = data.user_attributes.groups(self._attribute)
-        users = liked.row_of
-        members = groups.members.pick(np.where(users < len(data.users), users, -1))
-        votes = members.row_of
-        keys, slots = np.unique((members.items + np.int64(1)) * width + liked.items[votes], return_inverse=True)
-        sums = np.bincount(slots, None if values is None else values[votes], len(keys)).astype(np.float32)
-        ranked = np.lexsort((-sums, keys // width))
-        offsets = np.searchsorted(keys, (np.arange(len(groups.labels) + 1) + 1) * width)
-        charts = Ragged(offsets, (keys[ranked] % width).astype(np.int32), sums[ranked])
-        return Charts(Ragged.stacked([overall, charts]), totals, Segments(groups, keys.astype(np.int64), sums))
+        groups = None if self.by is None else data.user_attributes.groups(self._attribute)
+        users = np.arange(len(data.events), dtype=np.int32)
+        users[len(data.users) :] = -1
+        return _charts_of(*self._tally(data.events, data.seeds, users, groups, data), groups)
+
+    def update(self, state: Charts, data: Data, update: Update) -> Charts:
+        """Take back what the users who changed counted for, and count them again."""
+        if not len(update.users) and len(state.totals) == len(data.items):
+            return state
+        old, width = state.segments, len(data.items)
+        groups = None if old is None else old.groups
+        before, after = (self._tally(one, None, update.users, groups, data) for one in (update.before, update.after))
+        totals = np.pad(state.totals, (0, width - len(state.totals))) + (after[0] - before[0])
+        if old is None:
+            return _charts_of(totals, after[1], after[2], None)
+        keys, slots = np.unique(np.concatenate((old.keys, before[1], after[1])), return_inverse=True)
+        sums = np.bincount(slots, np.concatenate((old.totals, -before[2], after[2])), len(keys)).astype(np.float32)
+        return _charts_of(totals, keys[sums != 0], sums[sums != 0], groups)
 
     def recall(self, state: Charts, batch: Batch, gate: Gate, limit: int) -> Ragged:
         charts = None if state.segments is None else self._charts(state, state.segments, batch)
@@ -73,7 +75,7 @@ class Popular(Recaller, Signal):
         if segments is None or len(segments.keys) == 0:
             return overall
         charts = np.repeat(self._charts(state, segments, batch), candidates.lengths)
-        keys = charts * np.int64(len(state.totals)) + candidates.items
+        keys = charts.astype(np.int64) << 32 | candidates.items
         at = segments.keys.searchsorted(keys).clip(max=len(segments.keys) - 1)
         return np.where(charts == 0, overall, segments.totals[at] * (segments.keys[at] == keys))
 
@@ -81,13 +83,26 @@ class Popular(Recaller, Signal):
     def _attribute(self) -> str:
         return (self.by or "").removeprefix("user.").removeprefix("context.")
 
-    def _votes(self, data: Data) -> tuple[Events, Scores | None]:
+    def _tally(
+        self, events: Events, seeds: Events | None, users: Codes, groups: Groups | None, data: Data
+    ) -> tuple[Scores, Offsets, Scores]:
+        """What these users' events count for: for each item, and for each key of the segments."""
+        liked, values = self._votes(events, seeds, data)
+        totals = np.bincount(liked.items, values, len(data.items)).astype(np.float32)
+        if groups is None:
+            return totals, np.empty(0, np.int64), np.empty(0, np.float32)
+        members = groups.members.pick(users[liked.row_of])
+        votes = members.row_of
+        keys, slots = np.unique((members.items + np.int64(1)) << 32 | liked.items[votes], return_inverse=True)
+        return totals, keys, np.bincount(slots, None if values is None else values[votes], len(keys)).astype(np.float32)
+
+    def _votes(self, history: Events, seeds: Events | None, data: Data) -> tuple[Events, Scores | None]:
         """Each user's liked items, and what each counts for."""
-        events = data.events.where(data.events.ages(data.newest) <= self.within) if self.within else data.events
+        events = history.where(history.ages(data.newest) <= self.within) if self.within else history
         if self.half_life and self.values == "weight":  # each purchase ages by itself
             weights = self._decay(events, data) * (1 if events.weights is None else events.weights)
             events = replace(events, weights=weights)
-        liked = data.seeds if events is data.events else events.liked(len(data.items))
+        liked = seeds if seeds is not None and events is history else events.liked(len(data.items))
         values = liked.values(self.values)
         if self.half_life and self.values != "weight":
             values = self._decay(liked, data) * (1 if values is None else values)
@@ -106,3 +121,14 @@ class Popular(Recaller, Signal):
             elif self.by != f"context.{name}" and user >= 0 and members.offsets[user] < members.offsets[user + 1]:
                 charts[row] = members.items[members.offsets[user]] + 1
         return charts * (bounds[charts] < bounds[charts + 1])
+
+
+def _charts_of(totals: Scores, keys: Offsets, sums: Scores, groups: Groups | None) -> Charts:
+    order = np.argsort(-totals, kind="stable").astype(np.int32)
+    overall = Ragged.single(order, totals[order])
+    if groups is None:
+        return Charts(overall, totals, None)
+    ranked = np.lexsort((-sums, keys >> 32))
+    offsets = np.searchsorted(keys, (np.arange(len(groups.labels) + 1) + 1) << 32)
+    charts = Ragged(offsets, keys[ranked].astype(np.int32), sums[ranked])
+    return Charts(Ragged.stacked([overall, charts]), totals, Segments(groups, keys, sums))

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from shortlist.data.attributes import Groups
-from shortlist.stages import Batch, Candidates, Constraint, Count, Data, Problems, Repel, Rule
+from shortlist.stages import Batch, Candidates, Constraint, Count, Data, Problems, Repel, Rule, Update
 
 
 class Diversify(Rule):
@@ -28,6 +28,9 @@ class Diversify(Rule):
 
     def fit(self, data: Data) -> Groups:
         return data.item_attributes.groups(self.by)
+
+    def update(self, state: Groups, data: Data, update: Update) -> Groups:
+        return self.fit(data) if update.touches(self.by) else state
 
     def is_fixed(self, state: Groups) -> bool:
         return True

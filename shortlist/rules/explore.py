@@ -9,6 +9,7 @@ from shortlist.kernels.arrays import Offsets
 from shortlist.kernels.hashing import draws
 from shortlist.rules.placing import Positions, SelectingRule
 from shortlist.stages import Batch, Candidates, Constraint, Data, Gate, Pin, Ragged, Selected
+from shortlist.stages.selecting import Listing
 
 _STRETCH = 32
 
@@ -24,8 +25,8 @@ class Explore(SelectingRule):
 
     needs_selection = False
 
-    def fit(self, data: Data) -> Selected:
-        selected = super().fit(data)
+    def select(self, data: Data, listing: Listing | None) -> Selected:
+        selected = super().select(data, listing)
         shuffled = np.random.default_rng(data.seed).permutation(np.sort(selected.ranking.items))
         return replace(selected, ranking=Ragged.single(shuffled, selected.ranking.scores))
 

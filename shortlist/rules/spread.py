@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from shortlist.data.attributes import Groups
-from shortlist.stages import Batch, Candidates, Cap, Constraint, Count, Data, Problems, Rule
+from shortlist.stages import Batch, Candidates, Cap, Constraint, Count, Data, Problems, Rule, Update
 
 
 class Spread(Rule):
@@ -22,6 +22,9 @@ class Spread(Rule):
 
     def fit(self, data: Data) -> Groups:
         return data.item_attributes.groups(self.by)
+
+    def update(self, state: Groups, data: Data, update: Update) -> Groups:
+        return self.fit(data) if update.touches(self.by) else state
 
     def is_fixed(self, state: Groups) -> bool:
         return True

@@ -11,6 +11,7 @@ from shortlist.stages.constraints import Cap, Constraint, Floor, Pin, Position, 
 from shortlist.stages.gate import Gate, Mask, Selection
 from shortlist.stages.selecting import Selected, Selecting
 from shortlist.stages.stage import Filter, Problems, Ranker, Recaller, Relating, Rule, Signal, Stage, Upstream
+from shortlist.stages.update import Update
 
 __all__ = [
     "Batch",
@@ -45,5 +46,6 @@ __all__ = [
     "Signal",
     "Signals",
     "Stage",
+    "Update",
     "Upstream",
 ]

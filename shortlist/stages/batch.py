@@ -27,7 +27,7 @@ class Batch:
     fitted_user: Codes
     """The user if the seeds are exactly those that were fitted, and else -1."""
     events: Events
-    """The whole history, with the session."""
+    """The whole history: the fitted events, then those recorded since, then the session."""
     seeds: Events
     """Where recall starts: the liked items of the history, or those of an item page or a cart. Each comes once."""
     has_sessions: bool
@@ -40,6 +40,10 @@ class Batch:
     """No list is longer."""
     data: Data
     defaults: Mapping[str, Any]
+    impressions: Events | None = None
+    """Those that were recorded since the fit. They are not among `events`."""
+    narrowed: "Batch | None" = None
+    """For the engine: the same without the items that came after the fit."""
 
     def __len__(self) -> int:
         return len(self.user)

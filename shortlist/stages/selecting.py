@@ -18,6 +18,7 @@ from shortlist.kernels.rows import Ragged, Rows
 from shortlist.stages.batch import Batch
 from shortlist.stages.gate import Gate, Mask
 from shortlist.stages.stage import Problems, Stage
+from shortlist.stages.update import Update
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,16 @@ class Personal:
     users: Ids
     items: Rows
     circuit: Circuit
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The rows of a file. They may name an item that is yet to come."""
+
+    items: Ids
+    listed: Codes
+    users: Ids
+    owners: Codes
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Selected:
     personal: Personal | None = None
     absent: list[Id] = field(default_factory=list)
     """Those that were listed, and that the catalogue lacks."""
+    listing: Listing | None = None
 
     def for_requests(self, batch: Batch, strict: bool) -> Mask | Match:
         """A value that the request lacks is an error if `strict`, and else matches nothing."""
@@ -108,16 +120,29 @@ class Selecting(Stage):
         return data.item_facts.problems("where", self.where, data.kind_of) if self.where else ()
 
     def fit(self, data: Data) -> Selected:
+        if self.path is None:
+            return self.select(data, None)
+        from shortlist.data.lists import read_list  # serving needs none of the readers
+
+        return self.select(data, Listing(*read_list(self.path, self.columns, data.users)))
+
+    def update(self, state: Selected, data: Data, update: Update) -> Selected:
+        if type(self).fit is not Selecting.fit:  # a plugin's, whose state may be anything
+            return self.fit(data) if len(update.items) else state
+        is_stale = update.touches(*(self.where.subjects if self.where else ()))
+        return self.select(data, state.listing) if is_stale else state
+
+    def select(self, data: Data, listing: Listing | None) -> Selected:
+        if listing:
+            return replace(
+                _from_file(listing.items, listing.listed, listing.users, listing.owners, data), listing=listing
+            )
         if self.where:
             program = Program.of(self.where, data.item_facts)
             if program.is_open:
                 return replace(_listed(data.best_sellers, data), program=program)
             return _listed(data.best_sellers[program.sweep(len(data.items))[data.best_sellers]], data)
-        if self.path is None:
-            return _listed(data.best_sellers, data) if self.items is None else _named(list(self.items), data)
-        from shortlist.data.lists import read_list  # serving needs none of the readers
-
-        return _from_file(*read_list(self.path, self.columns, data.users), data)
+        return _listed(data.best_sellers, data) if self.items is None else _named(list(self.items), data)
 
     def review(self, state: Selected, data: Data) -> Problems:
         if state.absent:

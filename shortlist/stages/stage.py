@@ -15,6 +15,7 @@ from shortlist.kernels.rows import Ragged
 from shortlist.stages.batch import Batch, Candidates, Signals
 from shortlist.stages.constraints import Constraint
 from shortlist.stages.gate import Gate, Selection
+from shortlist.stages.update import Update
 
 Problems = Iterable[tuple[str, str]]
 """Options, each with what is wrong with it."""
@@ -48,10 +49,23 @@ class Stage(Options):
         """What works, but is unlikely to be meant. A fit reports it, and so does `shortlist check`."""
         return ()
 
+    def update(self, state: Any, data: Data, update: Update) -> Any:
+        """The state for data that has changed since the fit. Requests are still reading the old one.
+
+        A stage that overrides this is given items that came after its fit, and any other is not.
+        """
+        return state
+
 
 class _FittedOnData(Stage):
     def fit(self, data: Data) -> Any:
         return None
+
+
+class _Binding(_FittedOnData):
+    def update(self, state: Any, data: Data, update: Update) -> Any:
+        """A rule holds for every item, so by default it is fitted again when one changes."""
+        return self.fit(data) if len(update.items) else state
 
 
 class Recaller(_FittedOnData):
@@ -87,7 +101,7 @@ class Relating(Stage):
         """Views × candidates, given for each request in turn a row of weighted items for each view."""
 
 
-class Filter(_FittedOnData):
+class Filter(_Binding):
     is_lasting: ClassVar[bool] = False
     """Whether it says what kind of list is wanted, and reads nothing but the history. A ranker learns behind it."""
 
@@ -142,7 +156,7 @@ class Ranker(Stage):
         return None
 
 
-class Rule(_FittedOnData):
+class Rule(_Binding):
     def nominate(self, state: Any, batch: Batch, gate: Gate) -> Ragged | None:
         """Admitted items that join the candidates so that this rule can pin them, or meet a floor.
 

@@ -31,7 +31,8 @@ def address(tmp_path_factory):
         ["worker", address, "--host", "127.0.0.1", "--nworkers", "2", "--nthreads", "1", *local],
     ]
     processes = [
-        subprocess.Popen([sys.executable, "-m", "dask", *words], cwd=folder, start_new_session=True) for words in commands
+        subprocess.Popen([sys.executable, "-m", "dask", *words], cwd=folder, start_new_session=True)
+        for words in commands
     ]
     try:
         with distributed.Client(address, timeout=60, set_as_default=False) as client:

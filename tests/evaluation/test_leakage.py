@@ -5,6 +5,7 @@ import pytest
 import shortlist
 from shortlist.engine.document import Document
 from shortlist.engine.engine import Engine
+from shortlist.engine.live import Live
 from shortlist.evaluation.entrants import Entrant
 from shortlist.evaluation.folds import Splitter
 from shortlist.evaluation.protocol import Protocol
@@ -31,7 +32,7 @@ def folds(events, items=None, **terms):
 
 def lists(events, items, **terms):
     entrant, (fold,) = folds(events, items, **terms)
-    return Engine(entrant.fit(fold.data(entrant)), Workers()).recommend_batch(range(1, 301), now=CUT)
+    return Engine(Live(entrant.fit(fold.data(entrant))), Workers()).recommend_batch(range(1, 301), now=CUT)
 
 
 def test_what_happens_after_the_cut_changes_no_list():

@@ -59,7 +59,7 @@ def test_users_of_opposite_taste_are_not_neighbours():
 
 @pytest.mark.parametrize("options", dense.SIMILARITIES, ids=str)
 def test_a_rough_search_that_reaches_everyone_scores_them_exactly(options):
-    log = random_log(users=12)
+    log = random_log(users=12, events=180)
     budget = int(log.drop_duplicates(["user", "item"]).groupby("item").size().sum()) // 4
     exact, rough = (
         raw_scores(log, {"type": "user_cf", "neighbors": 12, "budget": most, **options}) for most in (None, budget)
@@ -70,7 +70,11 @@ def test_a_rough_search_that_reaches_everyone_scores_them_exactly(options):
 
 def test_a_small_budget_costs_little_accuracy_and_batches_equal_requests():
     def config(budget):
-        return {"data": {"dataset": "demo"}, "recall": [{"type": "user_cf", "budget": budget}], "filter": [{"type": "seen"}]}
+        return {
+            "data": {"dataset": "demo"},
+            "recall": [{"type": "user_cf", "budget": budget}],
+            "filter": [{"type": "seen"}],
+        }
 
     exact, rough = (shortlist.evaluate(config(budget)).metrics["ndcg@10"] for budget in (None, 1000))
     assert exact != rough > 0.97 * exact

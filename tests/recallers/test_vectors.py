@@ -75,7 +75,7 @@ def test_embeddings_give_cosines(tmp_path, name):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("item,x\na,\n", "row 2, column item: 'a' has a vector with a missing"),
+        ("item,x\na,\n", "line 2, column item: 'a' has a vector with a missing"),
         ("item\na\n", "no vectors"),
         ("item,x\nq,1\n", "no item of"),
     ],

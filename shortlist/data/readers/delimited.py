@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -78,6 +79,8 @@ class _Dialect:
 
     def merit(self, text: str) -> float:
         """The share of rows that have the commonest width, unless most are not parted at all."""
+        if self.separator == "|" and re.match(r"\s*[\w.]+\n", text):  # one column of lists, under its header
+            return 0
         widths = Counter(len(row) for _, row in self.top(text) if any(row))
         parted = [count for width, count in widths.items() if width > 1]
         return max(parted) / widths.total() if 2 * sum(parted) >= widths.total() > 0 else 0

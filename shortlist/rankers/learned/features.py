@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,11 @@ class Category:
     vectors: Ragged
     """For each item, its values."""
     width: int
+
+    @staticmethod
+    def of(data: Data, name: str) -> "Category":
+        groups = data.item_attributes.groups(name)
+        return Category(unit_rows(groups.members), len(groups.labels))
 
 
 @dataclass(frozen=True)
@@ -68,13 +73,25 @@ class Facts:
     @staticmethod
     def of(data: Data, pace: float, attributes: Sequence[str]) -> "Facts":
         table = data.item_attributes
-        groups = {name: table.groups(name) for name in attributes if table.kind(name) in ("text", "list")}
-        categories = {name: Category(unit_rows(found.members), len(found.labels)) for name, found in groups.items()}
-        compared = {name: table.numbers(name) for name in attributes if name not in groups} | traits(data, pace)
+        categories = {name: Category.of(data, name) for name in attributes if table.kind(name) in ("text", "list")}
+        compared = {name: table.numbers(name) for name in attributes if name not in categories} | traits(data, pace)
         columns = compared | demand(data, pace)
         items = frozen(np.column_stack(list(columns.values())).clip(-1e30, 1e30).astype(np.float32))
         timeline = None if data.events.times is None else Timeline.of(data)
         return Facts(pace, list(columns), items, len(compared), categories, timeline)
+
+    def following(self, data: Data) -> "Facts":
+        """With the attributes as they are now. A new item's statistics are missing."""
+        table, more = data.item_attributes, len(data.items) - len(self.items)
+        items, timeline = np.pad(self.items, ((0, more), (0, 0)), constant_values=np.nan), self.timeline
+        for column, name in enumerate(self.statistics):
+            if name in table.columns:
+                items[:, column] = table.numbers(name).clip(-1e30, 1e30)
+        if timeline:
+            moments = Rows(np.pad(timeline.moments.offsets, (0, more), "edge"), timeline.moments.items)
+            timeline = replace(timeline, moments=moments)
+        categories = {name: Category.of(data, name) for name in self.categories}
+        return replace(self, items=items, categories=categories, timeline=timeline)
 
     def table(self, batch: Batch, candidates: Candidates, signals: Signals) -> Scores:
         """Features × candidates."""

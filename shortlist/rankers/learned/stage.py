@@ -18,7 +18,7 @@ from shortlist.rankers.learned.features import Facts, usable_attributes
 from shortlist.rankers.learned.lessons import course, usual_horizon
 from shortlist.rankers.learned.trees import Examples, Forest, grow
 from shortlist.rankers.weighted import Weighing, Weighted
-from shortlist.stages import Batch, Candidates, Count, Data, Duration, Problems, Signals, Upstream
+from shortlist.stages import Batch, Candidates, Count, Data, Duration, Problems, Signals, Update, Upstream
 
 _FEWEST = 20
 """Requests with a wanted candidate, to learn anything from."""
@@ -93,6 +93,11 @@ class Learned(Weighing):
         settings = list(map(list, dict.fromkeys(tuple(part.off) for part in parts)))
         trees = Trees(facts_of(data), self._grow(examples, data.seed), settings)
         return Learnt(trees, names, "; ".join([f"trees serve, learnt from {lessons}", *evidence]))
+
+    def update(self, state: Learnt, data: Data, update: Update) -> Learnt:
+        if state.trees is None or not len(update.items):
+            return state
+        return replace(state, trees=replace(state.trees, facts=state.trees.facts.following(data)))
 
     def describe(self, state: Learnt) -> str:
         return state.verdict

@@ -1,0 +1,128 @@
+"""A model that follows a store. Every change goes through the store, so all who follow it see one order."""
+
+import logging
+import os
+import threading
+import time
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from shortlist.engine.model import Model
+from shortlist.errors import StoreUnavailable
+
+if TYPE_CHECKING:
+    from shortlist.data.changes import Change
+    from shortlist.engine.overlay import Overlay
+    from shortlist.store.log import Store
+
+_POLL = 0.1
+_COUNT_EVERY = 2, 30
+"""The least and the most seconds between counts. Within those, counting gets a twentieth of the time."""
+
+
+class Live:
+    def __init__(self, fitted: Model, store: "Store | None" = None, carried: Sequence["Change"] = ()) -> None:
+        """`carried` are changes that no shared store has: those that a saved model, or an earlier engine, held."""
+        self.fitted = self.model = fitted
+        self.store, self._carried = store, [*carried] if store else []
+        self.fault: str | None = None
+        """Why the store could not be followed, at the last try."""
+        self._overlay: Overlay | None = None
+        self._lock, self._closed = threading.RLock(), threading.Event()
+        self._position, self._next_count = 0, 0.0
+        if store:
+            coverage = fitted.data.coverage
+            store.reach(position := coverage.position if coverage.store == store.name else 0)
+            self._apply(self._carried, position)
+            self.catch_up()
+            self._follow()
+        elif carried:
+            self.submit(carried)
+
+    def submit(self, changes: Sequence["Change"]) -> int:
+        """Returns how many were new, once they are durable and this model has them."""
+        if self.store is None:
+            from shortlist.store.log import Store
+
+            with self._lock:
+                if self.store is None:
+                    self.store = Store()
+                    self._follow()
+        count = self.store.append(changes)
+        with suppress(StoreUnavailable):  # they are safe, and the follower will fetch them
+            self.catch_up()
+        return count
+
+    def catch_up(self) -> None:
+        with self._lock:
+            for page, position in self.store.pages(self._position) if self.store else ():
+                self._apply(page, position)
+            if self._overlay and self._overlay.has_uncounted and (began := time.monotonic()) >= self._next_count:
+                self._overlay.count()
+                self.model, pause = self._overlay.model, 20 * (time.monotonic() - began)
+                self._next_count = began + min(max(pause, _COUNT_EVERY[0]), _COUNT_EVERY[1])
+
+    def private_changes(self) -> list["Change"]:
+        """Those that would be lost with this process."""
+        if self.store and self.store.is_private:
+            return [change for page, _ in self.store.pages(0) for change in page]
+        recent = getattr(self.model.data, "recent", None)
+        return [
+            one for one in self._carried if not (recent and one.kind == "event" and one.subject in recent.forgotten)
+        ]
+
+    def close(self) -> None:
+        self._closed.set()
+        if self.store:
+            with self._lock:
+                self.store.disconnect()
+
+    def _apply(self, changes: Sequence["Change"], position: int) -> None:
+        if changes:
+            from shortlist.engine.overlay import Overlay
+
+            self._overlay = self._overlay or Overlay(self.fitted)
+            self._overlay.apply(changes)
+            self.model = self._overlay.model
+        self._position = position
+
+    def _follow(self) -> None:
+        _following.add(self)
+        arguments = weakref.ref(self), self._closed
+        threading.Thread(target=_poll, args=arguments, name="shortlist-store", daemon=True).start()
+
+    def _try_to_catch_up(self) -> None:
+        try:
+            self.catch_up()
+            fault = None
+        except Exception as error:  # lists must be served on, whatever it is
+            fault = str(error)
+        if bool(fault) != bool(self.fault):
+            logging.getLogger("shortlist").warning("%s", fault or "The store is being followed again.")
+        self.fault = fault
+
+    def _resume_after_fork(self) -> None:
+        self._lock = threading.RLock()
+        if self.store and not self._closed.is_set():
+            self._closed = threading.Event()
+            self.store.disconnect(forked=True)
+            self._follow()
+
+
+def _poll(reference: "weakref.ref[Live]", closed: threading.Event) -> None:
+    """Ends when the engine is closed, or dropped."""
+    while not closed.wait(_POLL) and (live := reference()):
+        live._try_to_catch_up()
+        del live
+
+
+def _resume_all() -> None:
+    for live in list(_following):
+        live._resume_after_fork()
+
+
+_following: "weakref.WeakSet[Live]" = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):  # a thread does not survive the fork of a server that loads its application first
+    os.register_at_fork(after_in_child=_resume_all)

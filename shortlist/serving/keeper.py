@@ -1,0 +1,117 @@
+"""The engine that is served, replaced when its files change."""
+
+import logging
+import threading
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from shortlist.data.files import files_at
+from shortlist.engine.document import Document
+from shortlist.engine.engine import Engine
+from shortlist.engine.fitting import fit_model
+from shortlist.engine.live import Live
+from shortlist.engine.model import Model
+from shortlist.engine.saving import MANIFEST, load_model
+from shortlist.errors import ShortlistError, StoreUnavailable
+from shortlist.serving.settings import Settings
+from shortlist.store.log import Store
+from shortlist.workers import Workers
+
+Outcome = TypeVar("Outcome")
+
+_POLL = 0.2
+_log = logging.getLogger("shortlist")
+
+
+class Keeper:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._store = settings, Store(settings.store)
+        self._swapping, self._stopped = threading.Lock(), threading.Event()
+        self._watched = [settings.model / MANIFEST, *filter(None, [settings.config])]
+        self.fault: str | None = None
+        """Why the files as they are now are not served."""
+        self._seen = self._stamps()
+        self.live = self._load()
+        self.engine = Engine(self.live, Workers())
+        threading.Thread(target=self._watch, name="shortlist-files", daemon=True).start()
+
+    @property
+    def version(self) -> str:
+        """The same in each worker that serves the same files."""
+        return f"{zlib.crc32(repr([stamp[:2] for stamp in self._served]).encode()):08x}"
+
+    def write(self, change: Callable[[Engine], Outcome]) -> Outcome:
+        """The next request sees the change, also if the engine is replaced meanwhile."""
+        outcome = change(engine := self.engine)
+        with self._swapping, suppress(StoreUnavailable):
+            if self.engine is not engine:
+                self.live.catch_up()
+        return outcome
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self.engine.close()
+
+    def _load(self) -> Live:
+        settings, stamps = self._settings, self._stamps()
+        model, carried = load_model(settings.model, settings.allow)
+        if settings.config or settings.overrides:
+            document = Document.read(settings.config or model.config.content, settings.overrides)
+            document.content.pop("data", None)
+            model = fit_model(document, {}, model, reread=settings.config is not None)
+        paths = {getattr(step.stage, "path", None) for step, _ in model.config.steps() if settings.config}
+        named = [file.path for path in sorted(filter(None, paths)) for file in files_at(path, Path())]
+        if (watched := [*self._watched[: 1 + bool(settings.config)], *named]) != self._watched:
+            self._watched = watched
+            self._seen = stamps = stamps[: 1 + bool(settings.config)] + self._stamps()[1 + bool(settings.config) :]
+        rehearse(model)
+        live = Live(model, self._store, carried)
+        self._served = stamps
+        return live
+
+    def _watch(self) -> None:
+        """A file is read only once it has stopped changing, since half of a config may be a valid one."""
+        last = self._seen
+        while not self._stopped.wait(_POLL):
+            if (stamps := self._stamps()) == last != self._seen:
+                before, self._seen = self._seen, stamps
+                try:
+                    self._swap(self._load())
+                except Exception as error:  # the old engine serves on, whatever it is
+                    self._seen = before if isinstance(error, StoreUnavailable) else self._seen
+                    if str(error) != self.fault:
+                        _log.error("Still serving the model as it was: %s", error)
+                    self.fault = str(error)
+            last = stamps
+
+    def _swap(self, live: Live) -> None:
+        with self._swapping:
+            live.catch_up()
+            self.live, self.engine, self.fault = live, Engine(live, Workers()), None
+        _log.info("Serving version %s.", self.version)
+
+    def _stamps(self) -> list[tuple[Any, ...]]:
+        return list(map(_stamp, self._watched))
+
+
+def rehearse(model: Model) -> None:
+    """Run each kind of request on an engine that is thrown away, so that no caller waits for a kernel."""
+    engine, data = Engine(Live(model), Workers(1)), model.data
+    users, items = data.users.array[:1].tolist() or [None], data.items.ids(data.best_sellers[:2])
+    engine.record([{"user": "rehearsal", "item": item} for item in items])
+    for scene in model.config.scenes:
+        for arguments in {"user": users[0]}, {"user": "rehearsal"}, {"history": items}, {"item": items[:1]}:
+            with suppress(ShortlistError):  # a filter may need a context
+                engine.explain(scene=scene, **arguments).to_dict()
+    engine.close()
+
+
+def _stamp(file: Path) -> tuple[Any, ...]:
+    try:
+        status = file.stat()
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_size, status.st_ino

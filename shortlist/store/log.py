@@ -1,0 +1,112 @@
+"""An append-only log.
+
+A writer takes its positions from one row, which stays locked until it commits. So changes become visible in the order
+of their positions, and a reader that remembers the last one that it saw misses nothing.
+"""
+
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import sqlalchemy as sql
+from pydantic_core import from_json, to_json
+
+from shortlist.data.changes import Change
+from shortlist.data.databases import blamed, cause, shown
+from shortlist.data.ids import canonical
+from shortlist.errors import ShortlistError, StoreUnavailable
+from shortlist.store.schema import PATIENCE, SCHEMA_VERSION, as_url, changes, connect, create, head, is_memory
+
+_PAGE = 20_000
+_IDS_AT_ONCE = 10_000
+_AFTER = changes.select().where(changes.c.position > sql.bindparam("after")).order_by(changes.c.position).limit(_PAGE)
+_TAKE = head.update().values(position=head.c.position + sql.bindparam("count")).returning(head.c.position)
+_TIMEOUTS = ", ".join(
+    f"set_config('{name}', '{PATIENCE}s', true)" for name in ("lock_timeout", "idle_in_transaction_session_timeout")
+)
+
+
+class Store:
+    def __init__(self, url: str | os.PathLike[str] = "sqlite://") -> None:
+        """The default lasts as long as the process."""
+        self._url = as_url(url)
+        with blamed(self._url, "store"):
+            self._engine = connect(self._url)
+            with self._engine.begin() as connection:
+                create(connection, uuid.uuid4().hex)
+                version, self.name = connection.execute(sql.select(head.c.version, head.c.store)).one()
+        if version > SCHEMA_VERSION:
+            raise ShortlistError(
+                f"{shown(self._url)} has schema {version}, and this Shortlist reads up to {SCHEMA_VERSION}; upgrade it"
+            )
+        self.is_private = is_memory(self._engine.url)
+
+    def append(self, new: Sequence[Change]) -> int:
+        """All or nothing. Returns how many were new: an event whose id is known is passed over."""
+        with self._transaction() as connection:
+            if connection.dialect.name == "postgresql":  # a writer that hangs must not stop the others for good
+                connection.exec_driver_sql(f"SELECT {_TIMEOUTS}")
+            first = connection.execute(_TAKE, {"count": len(new)}).scalar_one() - len(new) + 1
+            if forgotten := [str(change.subject) for change in new if change.kind == "forget"]:
+                own = changes.c.subject.in_(forgotten) & (changes.c.kind == "event")
+                connection.execute(changes.delete().where(own))
+            rows = [
+                (first + at, one.kind, str(one.subject), to_json(one.fields).decode(), one.at, one.id)
+                for at, one in enumerate(_unknown(connection, new))
+            ]
+            marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(changes.columns))
+            if rows:
+                connection.exec_driver_sql(f"INSERT INTO {changes.name} VALUES ({marks})", rows)
+        if forgotten and self._engine.dialect.name == "sqlite":
+            with self._transaction() as connection:  # or the events would linger in the write-ahead log
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        return len(rows)
+
+    def pages(self, after: int) -> Iterator[tuple[list[Change], int]]:
+        """The changes after a position, some at a time, with the position of the last."""
+        while True:
+            with self._transaction() as connection:
+                rows = connection.execute(_AFTER, {"after": after}).all()
+            if rows:
+                after = rows[-1][0]
+                page = [
+                    Change(kind, canonical(key) or 0, from_json(text), at, name)
+                    for _, kind, key, text, at, name in rows
+                ]
+                yield page, after
+            if len(rows) < _PAGE:
+                return
+
+    def reach(self, position: int) -> None:
+        """A store that was put back from a backup must not give out positions again that a model has passed."""
+        with self._transaction() as connection:
+            if connection.execute(sql.select(head.c.position)).scalar_one() < position:
+                connection.execute(head.update().where(head.c.position < position).values(position=position))
+
+    def disconnect(self, forked: bool = False) -> None:
+        """It connects again when it is used. A forked process leaves its parent's connections open."""
+        if not self.is_private:
+            self._engine.dispose(close=not forked)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sql.Connection]:
+        try:
+            with self._engine.begin() as connection:
+                yield connection
+        except sql.exc.SQLAlchemyError as error:
+            raise StoreUnavailable(
+                f"the store, {shown(self._url)}, cannot be used: {cause(error, self._url)}"
+            ) from None
+
+
+def _unknown(connection: sql.Connection, new: Sequence[Change]) -> Iterator[Change]:
+    names, known = [change.id for change in new if change.id is not None], set[str]()
+    for start in range(0, len(names), _IDS_AT_ONCE):
+        wanted = changes.c.event_id.in_(names[start : start + _IDS_AT_ONCE])
+        known.update(connection.execute(sql.select(changes.c.event_id).where(wanted)).scalars())
+    for change in new:
+        if change.id not in known:
+            yield change
+        if change.id is not None:
+            known.add(change.id)

@@ -1,0 +1,177 @@
+import os
+import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+import sqlalchemy
+
+import shortlist
+from shortlist.engine import live
+from shortlist.store.log import Store
+from tests.samples import START
+
+CONFIG = {
+    "data": {"events": {"path": "events.csv"}, "items": {"path": "items.csv"}},
+    "recall": [{"type": "popular", "values": "weight"}],
+    "filter": [{"type": "seen"}, {"type": "require", "where": {"stock": {"gt": 0}}}],
+    "rank": {"normalize": "none"},
+}
+
+
+@pytest.fixture(autouse=True)
+def shop_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(live, "_COUNT_EVERY", (0, 0))
+    (tmp_path / "events.csv").write_text(f"user,item,time\nann,a,{START}\nann,b,{START}\nbob,a,{START}\n")
+    (tmp_path / "items.csv").write_text("item,stock\na,1\nb,1\nc,1\n")
+    shortlist.fit(CONFIG).save("model")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request):
+    return "store.db" if request.param == "sqlite" else request.getfixturevalue("postgres").database()
+
+
+def counts(engine):
+    result = engine.recommend()
+    return dict(zip(result.items, result.scores, strict=True))
+
+
+def eventually(holds):
+    deadline = time.monotonic() + 30
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_others_follow_and_a_later_process_finds_it_all(store):
+    one, other = (shortlist.load("model", store=store) for _ in range(2))
+    one.record({"user": "cy", "item": "b", "weight": 5})
+    one.upsert_items([{"item": "a", "stock": 0}, {"item": "d", "stock": 1}])
+    eventually(lambda: counts(other) == {"b": 6, "c": 0, "d": 0})
+    assert shortlist.load("model", store=store).recommend("cy").items == ["c", "d"]
+
+
+def test_a_retry_is_harmless_also_when_it_races(store):
+    engines = [shortlist.load("model", store=store) for _ in range(4)]
+    events = [{"user": "cy", "item": "c", "id": number % 50} for number in range(60)]
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(pool.map(lambda engine: engine.record(events), engines)) == 50
+    assert [counts(engine)["c"] for engine in engines] == [50] * 4
+
+
+def test_a_writer_that_is_slow_to_commit_is_not_overtaken_or_missed(store):
+    slow, fast, reader = (shortlist.load("model", store=store) for _ in range(3))
+    inserted = threading.Event()
+
+    @sqlalchemy.event.listens_for(slow._live.store._engine, "after_cursor_execute")
+    def dawdle(connection, cursor, statement, *_):
+        if statement.startswith("INSERT"):
+            inserted.set()
+            time.sleep(0.6)
+
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(slow.record, {"user": "cy", "item": "c", "weight": 10})
+        assert inserted.wait(30)
+        fast.record({"user": "di", "item": "c"})
+        assert first.result() == 1
+    eventually(lambda: counts(reader)["c"] == 11)
+
+
+def test_a_refit_counts_nothing_twice_and_loses_nothing(store, tmp_path):
+    old = shortlist.load("model", store=store)
+    old.record(
+        [{"user": "cy", "item": item, "weight": 3} for item in "cd"] + [{"user": "bob", "item": "c", "time": START}]
+    )
+    old.record({"user": "cy", "item": "a", "event": "impression"})
+    old.upsert_items({"item": "d", "stock": 1})
+    with (tmp_path / "events.csv").open("a") as file:  # the next export has one of them too
+        file.write(f"bob,c,{START}\n")
+    refit = shortlist.fit(CONFIG, store=store)
+    old.record({"user": "di", "item": "c", "weight": 10})
+    refit.save("new")
+    new = shortlist.load("new", store=store)
+    assert counts(new) == counts(old) == {"a": 2, "b": 1, "c": 14, "d": 3}
+    assert counts(shortlist.load("new")) == {"a": 2, "b": 1, "c": 4, "d": 3}
+    assert new.recommend("cy").items == ["a", "b"]
+
+
+def test_events_that_an_export_has_can_be_told_by_their_time(store):
+    engine = shortlist.load("model", store=store)
+    engine.record({"user": "cy", "item": "c"})
+    overrides = {"data.events.as_of": time.time()}
+    engine.record({"user": "cy", "item": "b"})
+    assert counts(shortlist.fit(CONFIG, store=store, overrides=overrides)) == {"a": 2, "b": 2, "c": 0}
+
+
+def test_what_liked_leaves_open_counts_alike_before_and_after_a_refit(store):
+    log = pd.DataFrame({"user": ["ann", "bob"], "item": ["a", "b"], "rating": [5, 1], "source": "web"})
+    events = {"frame": log, "liked": {"rating": {"gte": 4}, "source": "web"}}
+    engine = shortlist.fit(CONFIG, events=events, store=store)
+    engine.record(
+        [
+            {"user": "cy", "item": "c"},
+            {"user": "cy", "item": "b", "rating": 2},
+            {"user": "cy", "item": "a", "source": "app"},
+        ]
+    )
+    assert counts(shortlist.fit(CONFIG, events=events, store=store)) == counts(engine) == {"a": 1, "b": 0, "c": 1}
+
+
+@pytest.mark.parametrize("refit_with_store", [False, True])
+def test_a_new_catalogue_wins_over_older_changes_only(store, refit_with_store):
+    engine = shortlist.load("model", store=store)
+    engine.upsert_items({"item": "a", "stock": 0})
+    exported = time.time()
+    engine.remove_items("b")
+    os.utime("items.csv", (exported, exported))
+    for overrides, items in ({}, ["a", "c"]), ({"data.items.as_of": "2020-01-01"}, ["c"]):
+        shortlist.fit(CONFIG, store=store if refit_with_store else None, overrides=overrides).save("new")
+        assert shortlist.load("new", store=store).recommend().items == items
+
+
+def test_forgetting_erases_the_stored_events_and_holds_after_a_refit(store, tmp_path):
+    engine = shortlist.load("model", store=store)
+    engine.record([{"user": "ann", "item": "embarrassing"}, {"user": "bob", "item": "c"}])
+    engine.forget("ann")
+    assert [change.subject for page, _ in Store(store).pages(0) for change in page if change.kind == "event"] == ["bob"]
+    assert not any(b"embarrassing" in file.read_bytes() for file in tmp_path.glob("store.db*"))
+    shortlist.fit(CONFIG, store=store).save("new")
+    assert shortlist.load("new").users == shortlist.load("model", store=store).users == ["bob"]
+
+
+def test_lists_are_served_while_the_database_is_down(postgres):
+    engine = shortlist.load("model", store=postgres.database())
+    engine.remove_items("a")
+    postgres.stop()
+    try:
+        with pytest.raises(shortlist.StoreUnavailable) as caught:
+            engine.remove_items("b")
+        assert "s3cr3t" not in str(caught.value)
+        assert engine.recommend().items == ["b", "c"]
+    finally:
+        postgres.start()
+    engine.remove_items("c")
+    assert engine.recommend().items == ["b"]
+
+
+def test_a_store_from_a_backup_still_reaches_a_newer_model(tmp_path):
+    engine = shortlist.load("model", store="store.db")
+    with sqlite3.connect("store.db") as original, sqlite3.connect("backup.db") as backup:
+        original.backup(backup)
+    engine.record([{"user": "cy", "item": "c"}] * 3)
+    shortlist.fit(CONFIG, store="store.db").save("new")
+    restored = shortlist.load("new", store="backup.db")
+    restored.record({"user": "cy", "item": "c"})
+    assert counts(restored)["c"] == 4
+
+
+def test_a_newer_schema_is_refused():
+    Store("store.db")
+    with sqlite3.connect("store.db") as connection:
+        connection.execute("update shortlist_head set version = 99")
+    with pytest.raises(shortlist.ShortlistError, match="has schema 99"):
+        shortlist.load("model", store="store.db")
