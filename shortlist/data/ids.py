@@ -3,11 +3,11 @@
 import math
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any
 from uuid import UUID
@@ -115,22 +115,26 @@ class Ids:
         return self.array.tolist() if self._is_text else self.array.data
 
     @cached_property
+    def _position(self) -> Callable[[Any], int]:
+        """Requests keep naming the same few thousand items."""
+        return lru_cache(2**15)(partial(bisect_left, self._sorted))
+
+    @cached_property
     def _is_text(self) -> bool:
         return not pa.types.is_integer(self.values.type)
 
     def code(self, value: object) -> int:
         """The code of an id in any of its spellings, or -1."""
-        key = canonical(value)
+        key = value if type(value) is int else canonical(value)
         if key is not None and self._is_text:
             key = str(key)
         elif type(key) is not int:
             return -1
-        known = self._sorted
-        position = bisect_left(known, key)
+        known, position = self._sorted, self._position(key)
         return position if position < len(known) and known[position] == key else -1
 
     def codes(self, values: Sequence[object] | NDArray[Any]) -> Codes:
-        return np.array([self.code(value) for value in each(values)], np.int32)
+        return np.array(list(map(self.code, each(values))), np.int32)
 
     def codes_of(self, other: "Ids") -> Codes:
         """For each of another set's codes, the code of its id here, or -1."""

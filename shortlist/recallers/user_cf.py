@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from shortlist.kernels.arrays import Codes, Flags, Scores, frozen, scratch
+from shortlist.kernels.grouping import append_rows
 from shortlist.kernels.similarity import DOT, top_overlaps, works
 from shortlist.recallers.measure import Measure, by_blocks, narrowest
 from shortlist.recallers.neighborhood import Neighborhood, Space
@@ -15,6 +16,8 @@ from shortlist.recallers.voting import but_oneself, everything
 from shortlist.stages import Batch, Count, Data, Events, Gate, Ragged, Rows
 
 _ALL_SEARCHES, _PER_EVENT = 10**10, 100
+_CLUES = 32_000
+"""The most entries that a rough search walks through."""
 _ROUNDS = 2
 _CHOICE = 4
 """For each neighbour that is wanted, how many users are compared at first, and in each round."""
@@ -129,7 +132,7 @@ class Search:
         stage, crowd, queries, is_rough = self._stage, self._crowd, self._queries, self._is_rough
         if not is_rough.any():
             return stage.nearest(crowd.space, queries, self._gate)
-        clues = _only(is_rough, queries).lists, crowd.space.holders.lists, crowd.spans, crowd.budget
+        clues = _only(is_rough, queries).lists, crowd.space.holders.lists, crowd.spans, min(crowd.budget, _CLUES)
         found = top_overlaps(*clues, self._gate.arrays, _CHOICE * stage.neighbors, scratch(len(crowd.spans)))
         nearest = self._among(Ragged(*found))
         if is_rough.all():
@@ -142,7 +145,12 @@ class Search:
         rough = _only(self._is_rough, nearest)
         others = Gate(self._gate.mask, self._gate.closed.followed_by(rough))
         further = others.product(rough, graph, _CHOICE * self._stage.neighbors)
-        return _either(self._is_rough, self._among(rough.followed_by(further)), nearest)
+        return _either(self._is_rough, self._best(rough, self._among(further)), nearest)
+
+    def _best(self, some: Ragged, others: Ragged) -> Ragged:
+        offsets, order = append_rows(some.offsets, others.offsets)
+        both = Ragged.stacked([some, others])
+        return self._gate.best(Ragged(offsets, both.items[order], both.scores[order]), self._stage.neighbors)
 
     def _among(self, lists: Rows) -> Ragged:
         return self._stage.nearest_among(self._crowd.space, self._crowd.vectors, self._queries, lists, self._gate)

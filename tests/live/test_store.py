@@ -12,6 +12,7 @@ import shortlist
 from shortlist.engine import live
 from shortlist.store.log import Store
 from tests.samples import START
+from tests.serving.servers import eventually
 
 CONFIG = {
     "data": {"events": {"path": "events.csv"}, "items": {"path": "items.csv"}},
@@ -38,13 +39,6 @@ def store(request):
 def counts(engine):
     result = engine.recommend()
     return dict(zip(result.items, result.scores, strict=True))
-
-
-def eventually(holds):
-    deadline = time.monotonic() + 30
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_others_follow_and_a_later_process_finds_it_all(store):

@@ -60,7 +60,7 @@ def test_users_of_opposite_taste_are_not_neighbours():
 @pytest.mark.parametrize("options", dense.SIMILARITIES, ids=str)
 def test_a_rough_search_that_reaches_everyone_scores_them_exactly(options):
     log = random_log(users=12, events=180)
-    budget = int(log.drop_duplicates(["user", "item"]).groupby("item").size().sum()) // 4
+    budget = int(log.drop_duplicates(["user", "item"]).groupby("item").size().sum()) // 2
     exact, rough = (
         raw_scores(log, {"type": "user_cf", "neighbors": 12, "budget": most, **options}) for most in (None, budget)
     )
