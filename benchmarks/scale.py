@@ -7,6 +7,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +52,26 @@ def pipeline(shape: Shape) -> list[str]:
     return [fit, lists, *map(spelt, times.values())]
 
 
+def on_a_cluster(shape: Shape) -> list[str]:
+    """Two workers of one thread each, on this machine."""
+    from distributed import LocalCluster
+
+    (events, items), config = files(shape), yaml.safe_load(WHOLE_PIPELINE.read_text())
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        start = time.perf_counter()
+        engine = shortlist.fit(config, events=events, items=items, cluster=cluster.scheduler_address)
+        fit, start = time.perf_counter() - start, time.perf_counter()
+        engine.recommend_batch()
+        return [spelt(fit), spelt(time.perf_counter() - start)]
+
+
 def _cost(start: float) -> str:
     return f"{spelt(time.perf_counter() - start)}, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB"
 
 
 def _alone(contender: Callable[[Shape], Any], shape: Shape) -> Any:
-    with multiprocessing.get_context("spawn").Pool(1, logging.disable) as pool:
-        return pool.apply(contender, [shape])
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), logging.disable) as pool:
+        return pool.submit(contender, shape).result()
 
 
 if __name__ == "__main__":
@@ -71,3 +85,8 @@ if __name__ == "__main__":
         _alone(files, SHAPES[name])
         cells = [cell for contender in (implicit, item_cf, pipeline) for cell in _alone(contender, SHAPES[name])]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print(
+        "\nanime-5.7m on a cluster: the fit takes {}, and the lists {}.".format(
+            *_alone(on_a_cluster, SHAPES["anime-5.7m"])
+        )
+    )

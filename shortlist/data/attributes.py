@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -74,8 +74,13 @@ class Attributes:
         return [name for name, found in groups.items() if 1 < len(found.labels) <= len(found.members.items) / 4]
 
     def values(self, name: str, codes: Codes) -> list[Any]:
-        column = self.columns[name]
-        return [column[code].as_py() for code in codes.tolist()]
+        return [self._value(name, code) for code in codes.tolist()]
+
+    @cached_property
+    def _value(self) -> Callable[[str, int], Any]:
+        """Arrow takes microseconds for one value, and lists keep showing the same items."""
+        columns = self.columns
+        return lru_cache(2**15)(lambda name, code: columns[name][code].as_py())
 
     def numbers(self, name: str) -> Doubles:
         """A number, flag or date attribute, NaN where it is missing. Dates are in Unix seconds."""

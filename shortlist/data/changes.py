@@ -1,7 +1,7 @@
 """What can change after a fit, checked and in a form that JSON can hold."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from shortlist.data.conditions import plain
@@ -14,6 +14,8 @@ from shortlist.errors import ShortlistError
 
 MAX_ID_LENGTH = 500
 _LAST_TIME = 1e11
+_HEAVIEST = 1e9
+"""Running totals must not lose the other events when it is taken back."""
 
 
 class Change(NamedTuple):
@@ -30,6 +32,10 @@ class Change(NamedTuple):
         return self.kind in ("upsert", "remove")
 
 
+Carried = Mapping[str, Sequence[Change]]
+"""Changes that travel with a model, by the name of a store that has them too, or else by an empty name."""
+
+
 def recordings(events: Any, data: Data) -> list[Change]:
     """Events that give no time are happening now, in their order."""
     now, keys = time.time(), event_keys(data.interest, "user", "id", "basket")
@@ -40,6 +46,8 @@ def recordings(events: Any, data: Data) -> list[Change]:
         event["item"] = _key(event.get("item"), "item")
         if abs(event.setdefault("time", now + 2e-6 * index)) > _LAST_TIME:
             raise ShortlistError(f"time: {given['time']!r:.60} is too far off")
+        if abs(event.get("weight", 0)) > _HEAVIEST or abs(event.get("rating", 0)) > _HEAVIEST:
+            raise ShortlistError(f"a weight or a rating is at most {_HEAVIEST:,.0f}")
         if data.interest.liked is not None:  # a value that the condition cannot read is refused now
             data.interest.likes(event := plain(event), now)
         return Change("event", user, event, now, None if name is None else str(_key(name, "id")))
@@ -100,4 +108,4 @@ def _key(value: Any, name: str) -> Id:
         raise ShortlistError(f"`{name}` is missing or blank")
     if len(text := str(key)) > MAX_ID_LENGTH or "\0" in text:
         raise ShortlistError(f"{name}: an id has at most {MAX_ID_LENGTH} characters, and no NUL")
-    return canonical(text) or key
+    return key if type(key) is str else canonical(text) or key

@@ -40,6 +40,8 @@ class Column:
     rows: Offsets | None = None
     """Each row's position in the table, if some were left out."""
     marks: Marks = field(default_factory=Marks)
+    is_settled: bool = False
+    """Whether its ids are canonical already, and no guess may change them."""
 
     def __len__(self) -> int:
         return len(self.cells if self.picks is None else self.picks)
@@ -140,7 +142,7 @@ class Column:
             encoded = pc.dictionary_encode(cells).combine_chunks()
             distinct, places = pa.chunked_array([encoded.dictionary]), encoded.indices.fill_null(-1).to_numpy()
             try:
-                ids = _canonical(distinct, self.marks)
+                ids = _canonical(distinct, None if self.is_settled else self.marks)
             except BadCell as bad:
                 raise BadCell(first(places == bad.position), bad.problem) from None
             except ShortlistError as error:
@@ -194,15 +196,15 @@ class Column:
         return self.error(bad.problem, bad.position if self.picks is None else first(self.picks == bad.position))
 
 
-def _canonical(distinct: pa.ChunkedArray, marks: Marks) -> Any:
+def _canonical(distinct: pa.ChunkedArray, marks: Marks | None) -> Any:
     """An array if all are plainly whole numbers, and else a list."""
-    if is_text(distinct.type):
+    if is_text(distinct.type) and marks:
         plain = fits(distinct, r"^(0|[1-9]\d{0,17})$")
         distinct = distinct.cast(pa.int64()) if plain else as_plain_ids(trimmed(distinct), marks)
     if pa.types.is_integer(distinct.type):
         return distinct.to_numpy()
     ids = [canonical(value) for value in distinct.to_numpy()]
-    if all(type(value) is not str or value in _NO_NUMBER for value in ids) and int in map(type, ids):
+    if marks and all(type(value) is not str or value in _NO_NUMBER for value in ids) and int in map(type, ids):
         return [None if value in _NO_NUMBER else value for value in ids]
     return ids
 

@@ -35,7 +35,7 @@ def database_url(written: str, base: Path, must_exist: bool = False) -> URL:
 def shown(written: str) -> str:
     """Without its password."""
     return re.sub(
-        r"(://[^:/]*:)(?!\$\{\w+\}@).*@|(password=)(?!\$)[^&]*",
+        r"(://[^:/]*:)(?!\$\{\w+\}@).*@|((?i:password|pwd)(?:=|%3[dD]))(?!\$\{)[^&]*",
         lambda m: f"{m[1]}***@" if m[1] else f"{m[2]}***",
         written,
     )

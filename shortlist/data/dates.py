@@ -76,6 +76,11 @@ def _counted(cells: pa.ChunkedArray, marks: Marks, years: bool) -> Doubles | Non
         return np.round((numbers - _SERIAL_EPOCH) * DAY)
     sample = numbers[~np.isnan(numbers)][:: len(numbers) // 1000 + 1]
     dates = is_packed_date(sample) | is_packed_date(sample // 1e6) | (years & (sample > 1000) & (sample < 2200))
+    year, month = sample % 10_000, sample % 100
+    dates |= (
+        (sample > 1e6) & (sample < 3.2e7) & (year > 1900) & (year < 2100) & (sample // 10_000 % 100 < 32)
+    )  # 31012024
+    dates |= (sample > 1900_00) & (sample < 2100_00) & (month > 0) & (month < 13)  # 202401
     if 2 * dates.sum() > len(sample):
         return None
     return numbers if max(-low, high) <= 1e11 else unix_seconds(numbers)

@@ -69,8 +69,9 @@ class Events(Rows):
     def then(self, sessions: "Events") -> "Events":
         """Each row, followed by the same row of `sessions`."""
         offsets, order = append_rows(self.offsets, sessions.offsets)
-        columns = [np.concatenate((self.filled(name), sessions.filled(name))).take(order) for name in _ABSENT]
-        return Events(offsets, np.concatenate((self.items, sessions.items)).take(order), *columns)
+        columns = [np.concatenate((self.filled(name), sessions.filled(name))) for name in _ABSENT]
+        both = Events(offsets, np.concatenate((self.items, sessions.items)), *columns)
+        return both if len(offsets) == 2 else both.at(offsets, order)
 
     def liked(self, width: int) -> "Events":
         """Like `merged`, without the items whose weights add up to 0 or less, as after a return.

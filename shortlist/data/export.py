@@ -44,7 +44,7 @@ def batch_writer(out: Path | None) -> Callable[[Batches], int]:
 def _folder_writer(folder: Path) -> Callable[[Batches], int]:
     """Parquet in parts. They appear together, in place of an earlier run's, and never among other files."""
     writable(folder, ("",))
-    if folder.exists() and (folder.is_file() or {*folder.iterdir()} - {*folder.glob("part-*.parquet")}):
+    if folder.exists() and (folder.is_file() or {*folder.iterdir()} - {*folder.glob("shortlist-*.parquet")}):
         raise ShortlistError(
             f"{folder} holds more than earlier lists; name another folder, or a file such as x.parquet"
         )
@@ -56,7 +56,7 @@ def _folder_writer(folder: Path) -> Callable[[Batches], int]:
         with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as staging:
             (parts := Path(staging) / "new").mkdir()
             for number, group in enumerate(_row_groups(batches)):
-                parquet.write_table(group, parts / f"part-{number:06}.parquet")
+                parquet.write_table(group, parts / f"shortlist-{number:06}.parquet")
                 rows += len(group)
             if target.exists():
                 shutil.copymode(target, parts)

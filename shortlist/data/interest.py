@@ -10,6 +10,7 @@ import numpy as np
 from shortlist.data.comparing import Kind, Predicate, predicate
 from shortlist.data.conditions import Reference, Tree
 from shortlist.data.ids import Ids, each, is_blank
+from shortlist.errors import ShortlistError
 from shortlist.kernels.arrays import Codes, Flags, Scores
 
 IMPRESSION = "impression"
@@ -41,14 +42,22 @@ class Interest:
         is_unrated = self.unrated is not None and np.float32(event.get("rating", np.nan)) == np.float32(self.unrated)
         return event | {"rating": np.nan} if is_unrated else event
 
-    def likes(self, event: Mapping[str, Any], now: float) -> bool:
-        """Whether a session's event is liked. What it does not say counts in its favour."""
+    def likes(self, event: Mapping[str, Any], now: float, strict: bool = True) -> bool:
+        """Whether a session's event is liked. What it does not say counts in its favour.
+
+        A value of the wrong type is an error if `strict`. A stored event may have one for a later model.
+        """
 
         def lookup(row: int, reference: Reference) -> list[Any] | None:
             value = now + reference.shift if reference.scope == "now" else event.get(reference.name)
             return None if is_blank(value) else each(value)
 
-        return self._predicate(0, lookup)
+        try:
+            return self._predicate(0, lookup)
+        except ShortlistError:
+            if strict:
+                raise
+            return False
 
     @cached_property
     def _predicate(self) -> Predicate:

@@ -31,7 +31,7 @@ Tables = Mapping[str, Bound]
 """The events and, where there are any, the items and the users."""
 
 
-class Log(Protocol):
+class ChangeLog(Protocol):
     """What a fit needs of a store."""
 
     name: str
@@ -39,11 +39,11 @@ class Log(Protocol):
     def pages(self, after: int) -> Iterator[tuple[list[Change], int]]: ...
 
 
-def load_data(config: DataConfig, base: Path = Path(), seed: int = 0, store: Log | None = None) -> Data:
+def load_data(config: DataConfig, base: Path = Path(), seed: int = 0, store: ChangeLog | None = None) -> Data:
     """Read the tables, whose paths start from `base`. What is skipped or not matched is logged, and reported."""
     began, tables = time.time(), open_tables(config, base)
     as_of = getattr(tables["events"].options, "as_of", None)
-    coverage = Coverage(events=as_of or 0, items=_catalogue_time(tables, config, began))
+    coverage = Coverage(events=min(as_of or 0, began), items=min(_catalogue_time(tables, config, began), began))
     data = replace(data_of(tables, seed), coverage=coverage) if store is None else _with(store, tables, seed, coverage)
     announce(data)
     return replace(data, files=[file for table in tables.values() for file in table.files])
@@ -56,15 +56,21 @@ def _catalogue_time(tables: Tables, config: DataConfig, now: float) -> float:
     if (as_of := getattr(items.options, "as_of", None)) is not None or not (config.items and config.items.has_rows):
         return as_of or 0
     files = files_at(items.options.path, items.base) if items.options.path else []
-    return min(max((file.path.stat().st_mtime for file in files), default=now), now)
+    return max((file.path.stat().st_mtime for file in files), default=now)
 
 
-def _with(store: Log, tables: Tables, seed: int, coverage: Coverage) -> Data:
+def _with(store: ChangeLog, tables: Tables, seed: int, coverage: Coverage) -> Data:
     from shortlist.data.recorded import Recorded
 
     recorded = Recorded(store.pages(0), tables["events"])
     changes = [change for change in recorded.item_changes if change.at >= coverage.items]
-    joined = {"events": recorded.events()} | ({"users": recorded.users(tables["users"])} if "users" in tables else {})
+    if outdated := len(recorded.item_changes) - len(changes):
+        tables["items"].warnings.append(
+            f"{tables['items'].name} is newer than {counted(outdated, 'stored change')} of items; see `as_of`."
+        )
+    joined = {"events": recorded.events(tables.get("items"))} | (
+        {"users": recorded.users(tables["users"])} if "users" in tables else {}
+    )
     data = data_of({**tables, **joined}, seed, [change.subject for change in changes])
     attributes, catalogue, _ = upserted(data, changes)
     coverage = replace(coverage, store=store.name, position=recorded.position)
@@ -95,7 +101,7 @@ def data_of(tables: Tables, seed: int, more_items: Sequence[Id] = ()) -> Data:
                 (
                     log.roles["item"],
                     item_table.roles["item"] if item_table else None,
-                    Column(as_cells(more_items)) if more_items else None,
+                    Column(as_cells(more_items), is_settled=True) if more_items else None,
                 ),
                 (log.roles.get("basket"),),
             ],
@@ -111,7 +117,7 @@ def data_of(tables: Tables, seed: int, more_items: Sequence[Id] = ()) -> Data:
     newest = settle_times(log, flat, warnings)
     events, seeds = histories(flat, owners, rows, len(items), seed)
     contents = _baskets(log, flat, owners, basket_codes, len(items), warnings) if len(users) else None
-    bots = find_bots(log, events, users, warnings)
+    bots = find_bots(log, events, interest, users, warnings)
     catalogue = _catalogue(item_table, listed_items, items, events, warnings)
     if isinstance(log.options, EventTable) and log.options.min_item_events > 1:
         catalogue &= np.bincount(events.items, minlength=len(items)) > 0

@@ -31,10 +31,13 @@ def without_rare(log: Bound) -> Bound:
     if not codes:
         return log
     keep, kept = np.ones(len(log), np.bool_), -1
+    is_recorded = RECORDED in log.attributes and log.attributes[RECORDED].values.is_valid().to_numpy()
     while kept != (kept := int(keep.sum())):
         for role, ids in codes.items():
-            keep &= (ids < 0) | (
-                np.bincount(ids[keep] + 1, minlength=ids.max(initial=0) + 2)[ids + 1] >= minimums[role]
+            keep &= (
+                (ids < 0)
+                | is_recorded
+                | (np.bincount(ids[keep] + 1, minlength=ids.max(initial=0) + 2)[ids + 1] >= minimums[role])
             )
     if kept == 0 < len(keep):
         raise ShortlistError(f"{log.address}: `min_item_events` and `min_user_events` leave no row of {log.name}")
@@ -65,7 +68,8 @@ def read_events(log: Bound, items: Codes) -> tuple[Events, Interest]:
         if RECORDED in log.attributes:  # as when they were recorded, what they do not say counts in their favour
             stored, now = log.attributes[RECORDED].values, time.time()
             liked[stored.is_valid().to_numpy()] = [
-                interest.likes(interest.rated(from_json(text)), now) for text in stored.drop_null().to_pylist()
+                interest.likes(interest.rated(from_json(text)), now, strict=False)
+                for text in stored.drop_null().to_pylist()
             ]
         if len(liked) and not liked.any():
             raise ShortlistError(f"{log.address}.liked holds for no row of {log.name}")
@@ -111,10 +115,11 @@ def settle_times(log: Bound, events: Events, warnings: list[str]) -> float:
     return float(times.max(where=past, initial=times.min()))
 
 
-def find_bots(log: Bound, events: Events, users: Ids, warnings: list[str]) -> Codes:
+def find_bots(log: Bound, events: Events, interest: Interest, users: Ids, warnings: list[str]) -> Codes:
     """One who has had everything would make all items alike, and cost a fit more than all the others."""
     assert isinstance(log.options, EventTable)
-    lengths = events.lengths
+    is_act = True if events.kinds is None else events.kinds != interest.kinds.code(IMPRESSION)
+    lengths = events.lengths if np.all(is_act) or not np.any(is_act) else np.diff(events.offsets_of(np.asarray(is_act)))
     most = log.options.max_user_events or max(10_000, 100 * int(np.median(lengths[lengths > 0])))
     if len(bots := np.flatnonzero(lengths > most).astype(np.int32)) == np.count_nonzero(lengths):
         raise ShortlistError(f"{log.address}.max_user_events: every user of {log.name} has more than {most:,}")

@@ -10,9 +10,11 @@ import pyarrow.compute as pc
 from shortlist.data.cells import BadCell, first, fits, trimmed
 
 MISSING = ["", "na", "n/a", "nan", "null", "none", "nat", "\\n", "#n/a", "unknown", "?", "-"]
-MISSING += ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
+MISSING += ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "0000-00-00", "0000-00-00 00:00:00"]
 
-_SPACERS = "[ '\u2019\u00a0\u202f]"
+_MARKED_SPACERS = "'\u2019\u00a0\u202f"
+"""What sets off thousands, and unlike a plain space stands in no product code."""
+_SPACERS = f"[ {_MARKED_SPACERS}]"
 _FORMS = {
     mark: rf"^[+-]?(\d{{1,3}}([{other}]\d\d)*([{other}]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?$"
     for mark, other in ((".", ","), (",", "."))
@@ -73,9 +75,12 @@ def as_plain_ids(cells: pa.ChunkedArray, marks: Marks) -> pa.ChunkedArray:
     """Undo what a spreadsheet's number format does to a column of whole numbers. Other text stays as it is."""
     if (rounded := first(pc.match_substring_regex(cells, r"^\d[.,]\d+E\+\d\d$"))) >= 0:
         raise BadCell(rounded, "is an id that a spreadsheet has rounded; export the column again, formatted as text")
+    if (odd := first(pc.match_substring_regex(cells, r"\n|^\{'"))) >= 0:
+        raise BadCell(odd, "is no id; a quote may be astray, or JSON may hold objects where it needs a record a row")
+    cells = pc.replace_substring_regex(pc.utf8_trim(cells, "\u200b"), '^="(.*)"$', r"\1")
     european = marks.decimal == "," or (marks.decimal is None and "." in marks.doubtful)
     for mark, other in [(",", "."), (".", ",")][not european :]:
-        zeros, between = rf"[{mark}]0+", rf"([{other}]|{_SPACERS})"
+        zeros, between = rf"[{mark}]0+", f"[{other}{_MARKED_SPACERS}]"
         grouped = rf"^[1-9]\d{{0,2}}({between}\d{{3}})*({zeros})?$|^0?$|^[1-9]\d*{zeros}$"
         if fits(cells, grouped):
             return pc.replace_substring_regex(cells, rf"{zeros}$|{between}", "")

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from shortlist.data.changes import Change
 from shortlist.data.column import Column, encode
 from shortlist.data.config import EventTable
-from shortlist.data.ids import Id
+from shortlist.data.ids import Id, canonical
 from shortlist.data.log import RECORDED
 from shortlist.data.sheets import as_cells, chained
 from shortlist.data.tables import Bound
@@ -41,7 +41,7 @@ class Recorded:
     def users(self, table: Bound) -> Bound:
         return table.where(np.isnan(self._forgotten_at(table))) if self._forgotten else table
 
-    def events(self) -> Bound:
+    def events(self, catalogue: Bound | None) -> Bound:
         """The log without what was forgotten, and then the stored events that it does not have."""
         log = self._log
         if self._forgotten and "user" in log.roles:
@@ -49,28 +49,42 @@ class Recorded:
             when = self._forgotten_at(log)
             keep = np.isnan(when) | (times > when)
             log = log.where(keep)
-            log.warnings.append(f"{log.name}: left out {counted(int((~keep).sum()), 'event')} of forgotten users.")
+            if not keep.all():
+                log.warnings.append(f"{log.name}: left out {counted(int((~keep).sum()), 'event')} of forgotten users.")
         if not (count := sum(map(len, self._parts["item"]))):
+            log.warnings.append("The store has no events.")
             return log
         stored = {role: chained(parts) for role, parts in self._parts.items()}
         roles = {
-            role: replace(chained([_settled(log, role), column]), rows=None)
+            role: replace(chained([_settled(log, role), column]), rows=None, is_settled=True)
             for role, column in stored.items()
             if role in log.roles or (role not in ("time", "basket", RECORDED) and column.cells.null_count < count)
         }
         blank = Column(pa.chunked_array([pa.nulls(count)]))
         attributes = {name: replace(chained([column, blank]), rows=None) for name, column in log.attributes.items()}
-        attributes |= {RECORDED: chained([_settled(log, RECORDED), stored[RECORDED]])} if self._keeps_fields else {}
+        attributes |= {RECORDED: chained([_settled(log, RECORDED), stored[RECORDED]])}
         whole = replace(log, roles=roles, attributes=attributes)
         copies = _copies(whole, len(log))
         had = f", and passed over {int(copies.sum()):,} that {log.name} has too" * bool(copies.any())
         whole.warnings.append(f"Took {counted(count - int(copies.sum()), 'event')} from the store{had}.")
-        return whole.where(~copies) if had else whole
+        if catalogue is not None and (strays := self._strays(whole, catalogue, len(log))).any():
+            whole.warnings.append(f"Skipped {counted(int(strays.sum()), 'stored event')} on items that are no numbers.")
+            copies |= strays
+        return whole.where(~copies) if copies.any() else whole
+
+    def _strays(self, log: Bound, catalogue: Bound, own: int) -> Flags:
+        """One event on the item "undefined" must not turn every id of a numbered catalogue into text."""
+        listed, (known, (codes,)) = encode(catalogue.roles["item"])[0], encode(log.roles["item"])
+        upserted = {change.subject for change in self.item_changes if change.kind == "upsert"}
+        if not pa.types.is_integer(listed.values.type) or pa.types.is_integer(known.values.type):
+            return np.zeros(len(log), np.bool_)
+        is_stray = np.array([type(canonical(item)) is str and item not in upserted for item in known.array])
+        return np.asarray(is_stray[codes] & (np.arange(len(log)) >= own))
 
     def _add(self, events: Sequence[Change]) -> None:
         for role, parts in self._parts.items() if events else ():
             if role == RECORDED:
-                values: Any = [to_json(one.fields).decode() if self._keeps_fields else None for one in events]
+                values: Any = [to_json(one.fields).decode() if self._keeps_fields else "" for one in events]
             else:
                 values = [one.subject if role == "user" else one.fields.get(role) for one in events]
             if role == "time":

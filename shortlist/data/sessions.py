@@ -36,7 +36,7 @@ def checked(event: Mapping[str, Any], keys: Collection[str]) -> Event:
 
 
 def weighed(
-    codes: Codes, times: Doubles, described: Sequence[tuple[int, Event]], interest: Interest, now: float
+    codes: Codes, times: Doubles, described: Sequence[tuple[int, Event]], interest: Interest, now: float, strict: bool
 ) -> Events:
     """One row of events on these items. Some are `described`, after their position."""
     size, kinds_of = len(codes), dict[Any, int]()
@@ -49,7 +49,7 @@ def weighed(
         times[index], kinds[index] = event.get("time", times[index]), kinds_of[kind]
         ratings[index], weights[index] = event.get("rating", math.nan), event.get("weight", 1)
         if interest.liked is not None:
-            liked[index] = interest.likes(event, now)
+            liked[index] = interest.likes(event, now, strict)
     weights = interest.weights(weights, kinds, liked) if described else weights
     return Events(np.array([0, size]), codes, times, ratings, weights, kinds)
 

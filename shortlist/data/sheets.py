@@ -11,7 +11,8 @@ import pyarrow as pa
 from shortlist.data.cells import is_list
 from shortlist.data.column import Column, Run
 from shortlist.data.ids import is_blank
-from shortlist.data.roles import named
+from shortlist.data.roles import named, usual
+from shortlist.errors import ShortlistError
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ def stacked(name: str, sheets: Sequence[Sheet]) -> Sheet:
         columns = dict(zip(own, sheet.read(own), strict=True))
         warnings.extend(sheet.warnings)
         lacking = [headers[at] for at, found in zip(positions, places, strict=True) if not found]
+        if sheet.name != name and (keys := [lacking[at] for role in ("user", "item") for at in usual(lacking, role)]):
+            raise ShortlistError(f"{sheet.name} has no column {keys[0]}, unlike other files of {name}")
         warnings.extend(f"{sheet.name} has no column {header}." for header in lacking if sheet.name != name)
         empty = columns[own[0]].holding(pa.chunked_array([pa.nulls(len(columns[own[0]]))]))
         return [columns[found[0]] if found else empty for found in places]
@@ -90,11 +93,14 @@ def chained(parts: Sequence[Column]) -> Column:
             own = np.arange(len(part), dtype=picks.dtype) if part.picks is None else part.picks
             np.add(own, picks.dtype.type(cell), out=picks[row : row + len(part)], casting="unsafe")
             row, cell = row + len(part), cell + len(part.cells)
-    return replace(parts[0], cells=cells, picks=picks, runs=[run for part in parts for run in part.runs])
+    marks = replace(parts[0].marks, doubtful="".join({mark for part in parts for mark in part.marks.doubtful}))
+    return replace(parts[0], marks=marks, cells=cells, picks=picks, runs=[run for part in parts for run in part.runs])
 
 
 def as_cells(values: Any) -> pa.ChunkedArray:
     """Of Arrow's many types, keep the simple ones and lists of them. The others become text, as in a file."""
+    if isinstance(values, list | tuple) and list in (kinds := set(map(type, values))) and len(kinds - {type(None)}) > 1:
+        values = [value if value is None or type(value) is list else [value] for value in values]
     with suppress(pa.ArrowException, OverflowError):  # a mixture, or huge integers
         cells = values if isinstance(values, pa.ChunkedArray) else pa.array(values, from_pandas=True)
         cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

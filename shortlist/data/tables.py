@@ -22,11 +22,10 @@ from shortlist.data.ids import is_blank
 from shortlist.data.joins import joined
 from shortlist.data.programs import Program
 from shortlist.data.readers import open_sheet
+from shortlist.data.readers.headers import FOOTER
 from shortlist.data.roles import bind, usual
 from shortlist.errors import ShortlistError, counted, nearest
 from shortlist.kernels.arrays import Flags
-
-_FOOTER = re.compile(r"(?i)((grand )?totals?|sum):?|\(?\d+ rows?\b.*|\W+")
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ def without_blanks(log: Bound) -> Bound:
         raise ShortlistError(f"{log.name} has no rows with both a user and an item")
     for role, rows in {"item": no_item, "user": no_user}.items():
         if rows.any():
-            place = log.roles["item"].place(int(rows.argmax())).rpartition(", ")[2]
+            place = log.roles["item"].place(int(rows.argmax())).removeprefix(f"{log.name}, ")
             log.warnings.append(f"{log.name}: skipped {counted(int(rows.sum()), 'row')} with no {role}, from {place}.")
     return without_blanks(log.where(np.asarray(~skipped)))
 
@@ -162,11 +161,14 @@ def _without_headers(table: Bound, by_position: bool) -> Bound:
 
 
 def _without_footer(table: Bound) -> Bound:
-    """Drop a last row that has gaps, and where its id should be something like "Total" or "(5 rows)"."""
+    """Drop a first row of dashes, and a last with a word like "Total" for its user or, beside a gap, its item."""
     last, columns = len(table) - 1, [*table.roles.values(), *table.attributes.values()]
-    if last < 1 or not _FOOTER.fullmatch(str(key := columns[0].value(last)).strip()):
+    if last < 1:
         return table
-    if not any(is_blank(column.value(last)) for column in columns):
-        return table
-    table.warnings.append(f"{columns[0].place(last)}: skipped the footer {key!r}.")
-    return table.where(np.arange(len(table)) < last)
+    keep, keys = np.ones(len(table), np.bool_), columns if any(is_blank(one.value(last)) for one in columns) else []
+    keep[0] = not all(re.fullmatch(r"\s*:?-{2,}:?\s*", str(column.value(0))) for column in columns)
+    keys = keys[:1] + [table.roles[role] for role in ("user", "time") if role in table.roles]
+    if key := next((text for one in keys if FOOTER.fullmatch(text := str(one.value(last)).strip())), None):
+        table.warnings.append(f"{columns[0].place(last)}: skipped the footer {key!r}.")
+        keep[last] = False
+    return table if keep.all() else table.where(keep)

@@ -248,15 +248,15 @@ class Engine:
         store = None if live.store is None or live.store.is_private else live.store
         with self._workers.active():
             model = fit_model(document, tables, live.fitted, reread, store)
-        return Engine(Live(model, store, live.private_changes()), self._workers)
+        return Engine(Live(model, store, {"": live.private_changes()}), self._workers)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a folder. One that is there already is replaced whole, or not at all.
 
-        Live changes are saved with it, unless a store has them.
+        Live changes are saved with it.
         """
         try:
-            save_model(self._live.fitted, self._live.private_changes(), Path(path))
+            save_model(self._live.fitted, self._live.all_changes(), Path(path))
         except OSError as error:
             raise ShortlistError(f"could not save to {path}: {error.strerror or error}") from error
 

@@ -13,7 +13,7 @@ from shortlist.engine.model import Model
 from shortlist.errors import StoreUnavailable
 
 if TYPE_CHECKING:
-    from shortlist.data.changes import Change
+    from shortlist.data.changes import Carried, Change
     from shortlist.engine.overlay import Overlay
     from shortlist.store.log import Store
 
@@ -23,23 +23,25 @@ _COUNT_EVERY = 2, 30
 
 
 class Live:
-    def __init__(self, fitted: Model, store: "Store | None" = None, carried: Sequence["Change"] = ()) -> None:
-        """`carried` are changes that no shared store has: those that a saved model, or an earlier engine, held."""
+    def __init__(self, fitted: Model, store: "Store | None" = None, carried: "Carried | None" = None) -> None:
+        """`carried` are the changes that a saved model, or an earlier engine, held."""
+        own = [one for name, some in (carried or {}).items() if not store or name != store.name for one in some]
         self.fitted = self.model = fitted
-        self.store, self._carried = store, [*carried] if store else []
+        self.store, self._carried = store, own if store else []
         self.fault: str | None = None
         """Why the store could not be followed, at the last try."""
         self._overlay: Overlay | None = None
         self._lock, self._closed = threading.RLock(), threading.Event()
         self._position, self._next_count = 0, 0.0
         if store:
-            coverage = fitted.data.coverage
-            store.reach(position := coverage.position if coverage.store == store.name else 0)
+            if fitted.data.coverage.store not in (None, store.name):
+                logging.getLogger("shortlist").warning("This model was fitted with another store than it now follows.")
+            store.reach(position := self._start(store))
             self._apply(self._carried, position)
             self.catch_up()
             self._follow()
-        elif carried:
-            self.submit(carried)
+        elif own:
+            self.submit(own)
 
     def submit(self, changes: Sequence["Change"]) -> int:
         """Returns how many were new, once they are durable and this model has them."""
@@ -50,7 +52,7 @@ class Live:
                 if self.store is None:
                     self.store = Store()
                     self._follow()
-        count = self.store.append(changes)
+        count = self.store.append(changes, self._position)
         with suppress(StoreUnavailable):  # they are safe, and the follower will fetch them
             self.catch_up()
         return count
@@ -73,11 +75,22 @@ class Live:
             one for one in self._carried if not (recent and one.kind == "event" and one.subject in recent.forgotten)
         ]
 
+    def all_changes(self) -> "Carried":
+        """Those that the fit did not have, so that a saved model has them with or without the store."""
+        changes = {"": self.private_changes()}
+        if (store := self.store) and not store.is_private:
+            changes[store.name] = [change for page, _ in store.pages(self._start(store)) for change in page]
+        return changes
+
     def close(self) -> None:
         self._closed.set()
         if self.store:
             with self._lock:
                 self.store.disconnect()
+
+    def _start(self, store: "Store") -> int:
+        coverage = self.fitted.data.coverage
+        return coverage.position if coverage.store == store.name else 0
 
     def _apply(self, changes: Sequence["Change"], position: int) -> None:
         if changes:

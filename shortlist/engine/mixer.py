@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -48,13 +49,13 @@ class Lists:
 
     def sources(self) -> list[list[str]]:
         """For each pick, the recallers that found it and the rule that placed it."""
-        names, tiers = self.candidates.sources, self.candidates.source_tiers
-        found = ~np.isnan(self.candidates.found[:, self.picks].T)
-        return [
-            [name for name, tier, has in zip(names, tiers, row, strict=True) if has and tier != NOMINATED]
-            + ([self.constraints[verdict][0].name] if verdict >= 0 else [])
-            for row, verdict in zip(found.tolist(), self.verdicts[self.picks].tolist(), strict=True)
-        ]
+        names = self.candidates.sources[: sum(tier != NOMINATED for tier in self.candidates.source_tiers)]
+        scores = self.candidates.found.take(self.picks, axis=1)
+        sources = [list(compress(names, row)) for row in (scores == scores).T.tolist()]  # NaN is unequal to itself
+        for own, verdict in zip(sources, self.verdicts.take(self.picks).tolist(), strict=True):
+            if verdict >= 0:
+                own.append(self.constraints[verdict][0].name)
+        return sources
 
     def unhonoured(self) -> dict[str, int]:
         """What the rules could not have, each with the number of lists in which they could not."""

@@ -71,7 +71,9 @@ class Overlay:
         codes = {item: self._code(item) for item in dict.fromkeys(change.fields["item"] for change in changes)}
         items = np.array([codes[change.fields["item"]] for change in changes], np.int32)
         described = [(index, change.fields) for index, change in enumerate(changes)]
-        events = weighed(items, np.zeros(len(items)), described, data.interest, changes[-1].at if changes else 0)
+        events = weighed(
+            items, np.zeros(len(items)), described, data.interest, changes[-1].at if changes else 0, strict=False
+        )
         self._remember(users)
         data.recent.add(users, events, data.interest.kinds.code(IMPRESSION))
 

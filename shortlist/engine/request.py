@@ -94,7 +94,7 @@ class Request:
             if "event" in event and interest.kinds.code(kind := event["event"]) < 0:
                 self.notes.append(f"history: the kind of event {kind!r} is unknown, and counted as none")
         codes, times = self._codes("history", ids), self.now + np.arange(1 - len(ids), 1) / 1000
-        session = weighed(codes, times, described, interest, self.now)
+        session = weighed(codes, times, described, interest, self.now, strict=True)
         if (codes < 0).any():
             session = session.where(codes >= 0)
         return session if len(session.items) else None

@@ -55,7 +55,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """As the command line prints it in JSON."""
         rows = zip(self.items, self.scores, self.titles, self.sources, strict=True)
-        items = [dict(zip(("item", "score", "title", "sources"), row, strict=True)) for row in rows]
+        items = [{"item": item, "score": score, "title": title, "sources": own} for item, score, title, own in rows]
         return {"items": items, "notes": list(self.notes)}
 
     def to_frame(self) -> "pd.DataFrame":

@@ -11,7 +11,7 @@ import shutil
 import time
 import uuid
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from shortlist.data.changes import Change
+from shortlist.data.changes import Carried, Change
 from shortlist.data.data import Data
 from shortlist.engine.config import parse_config
 from shortlist.engine.document import Document
@@ -37,8 +37,8 @@ _ABANDONED_AFTER = 86_400
 """Seconds. A younger subfolder that no manifest names may belong to a save that is still running."""
 
 
-def save_model(model: Model, changes: Sequence[Change], folder: Path) -> None:
-    """`changes` are those that the model had after its fit, and that no store has."""
+def save_model(model: Model, changes: Carried, folder: Path) -> None:
+    """`changes` are those that the model had after its fit."""
     _refuse_foreign(folder)
     arrays = folder / f"arrays-{uuid.uuid4().hex}"
     arrays.mkdir(parents=True)
@@ -59,7 +59,7 @@ def save_model(model: Model, changes: Sequence[Change], folder: Path) -> None:
             shutil.rmtree(other, ignore_errors=True)
 
 
-def load_model(folder: Path, allowed: Collection[str] | None) -> tuple[Model, list[Change]]:
+def load_model(folder: Path, allowed: Collection[str] | None) -> tuple[Model, Carried]:
     while True:
         manifest = _read_manifest(folder)
         try:
@@ -69,12 +69,14 @@ def load_model(folder: Path, allowed: Collection[str] | None) -> tuple[Model, li
                 raise _damaged(folder, f"{Path(error.filename or '').name}: {error.strerror}") from None
 
 
-def _write_arrays(model: Model, changes: Sequence[Change], arrays: Path) -> dict[str, Any]:
+def _write_arrays(model: Model, changes: Carried, arrays: Path) -> dict[str, Any]:
     names: dict[int, str] = {}
+    held = []  # the id of an array that is freed may be given to the next
     checksums: dict[str, int] = {}
 
     def store(array: Any) -> str:
         if id(array) not in names:  # stages share arrays with the data, and with each other
+            held.append(array)
             name = names[id(array)] = f"{len(names)}.{'npy' if isinstance(array, np.ndarray) else 'arrow'}"
             with (arrays / name).open("wb") as file:
                 if isinstance(array, np.ndarray):
@@ -94,11 +96,11 @@ def _write_arrays(model: Model, changes: Sequence[Change], arrays: Path) -> dict
             raise ShortlistError(f"{step.address} cannot be saved: {error}") from None
     heading = {"format": _FORMAT, "version": FORMAT_VERSION, "arrays": arrays.name}
     about = {"config": model.config.content, "origin": asdict(model.origin), "review": model.review}
-    recorded = store(pa.array(map(json.dumps, changes), pa.large_string())) if changes else None
+    recorded = {name: store(pa.array(map(json.dumps, own), pa.large_string())) for name, own in changes.items() if own}
     return heading | about | {"changes": recorded, "data": data, "states": states, "files": checksums}
 
 
-def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str] | None) -> tuple[Model, list[Change]]:
+def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str] | None) -> tuple[Model, Carried]:
     @cache
     def fetch(name: str) -> Any:
         if _checksum(arrays / name) != manifest["files"][name]:
@@ -117,9 +119,10 @@ def _restore(manifest: dict[str, Any], arrays: Path, allowed: Collection[str] | 
             states[step.address] = decode(manifest["states"][step.address], state_type(step.stage), fetch)
         except ShortlistError as error:
             raise error.at(step.address) from None
-    changes = (
-        [Change(*json.loads(text)) for text in fetch(manifest["changes"]).to_pylist()] if manifest["changes"] else []
-    )
+    changes = {
+        store: [Change(*json.loads(text)) for text in fetch(name).to_pylist()]
+        for store, name in manifest["changes"].items()
+    }
     return Model(config, data, states, Origin(**manifest["origin"]), manifest["review"]), changes
 
 

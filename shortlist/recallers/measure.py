@@ -15,7 +15,7 @@ _CACHED_ENTRIES = 2**23
 
 
 @dataclass(slots=True, eq=False)
-class Packed(Ragged):
+class Relabelled(Ragged):
     """A matrix whose items are positions in `labels`."""
 
     labels: Codes
@@ -27,7 +27,7 @@ def packed(matrix: Ragged, counts: Offsets) -> Ragged:
         return matrix
     labels = np.argsort(-counts, kind="stable").astype(np.int32)
     places: Codes = np.argsort(labels).astype(narrowest(matrix, len(counts)))
-    return Packed(matrix.offsets, frozen(places[matrix.items]), matrix.scores, labels)
+    return Relabelled(matrix.offsets, frozen(places[matrix.items]), matrix.scores, labels)
 
 
 def narrowest(matrix: Ragged, width: int) -> type:
@@ -51,7 +51,7 @@ class Measure:
         binary = len(left.scores) == len(right.scores) == 0
         is_plain = self.kind != PEARSON and sizes is not None and (binary or not self._needs_count)
         kernel, numbers = top_similar if is_plain else top_shared, self._numbers(len(right))
-        labels = right.labels if isinstance(right, Packed) else np.empty(0, np.int32)
+        labels = right.labels if isinstance(right, Relabelled) else np.empty(0, np.int32)
         return Ragged(
             *kernel(
                 left.matrix, own, right.matrix, labels, others, numbers, gate.arrays, limit, scratch(len(gate.mask))

@@ -6,7 +6,7 @@ import numpy as np
 
 from shortlist.data.attributes import Groups
 from shortlist.data.events import Values
-from shortlist.kernels.arrays import Codes, Offsets, Scores
+from shortlist.kernels.arrays import Codes, Doubles, Offsets, Scores
 from shortlist.stages import Batch, Candidates, Data, Duration, Events, Gate, Problems, Ragged, Recaller, Signal, Update
 
 
@@ -15,14 +15,14 @@ class Segments:
     groups: Groups
     keys: Offsets
     """Chart × 2³² + item, sorted, for each item on a segment's chart."""
-    totals: Scores
+    totals: Doubles
 
 
 @dataclass(frozen=True)
 class Charts:
     rankings: Ragged
     """Items from the best down: the whole catalogue for everyone, then what each segment had."""
-    totals: Scores
+    totals: Doubles
     """For each item, among everyone."""
     segments: Segments | None
 
@@ -63,7 +63,7 @@ class Popular(Recaller, Signal):
         if old is None:
             return _charts_of(totals, after[1], after[2], None)
         keys, slots = np.unique(np.concatenate((old.keys, before[1], after[1])), return_inverse=True)
-        sums = np.bincount(slots, np.concatenate((old.totals, -before[2], after[2])), len(keys)).astype(np.float32)
+        sums = np.bincount(slots, np.concatenate((old.totals, -before[2], after[2])), len(keys)).astype(np.float64)
         return _charts_of(totals, keys[sums != 0], sums[sums != 0], groups)
 
     def recall(self, state: Charts, batch: Batch, gate: Gate, limit: int) -> Ragged:
@@ -71,13 +71,13 @@ class Popular(Recaller, Signal):
         return gate.first(state.rankings, limit, charts)
 
     def score(self, state: Charts, batch: Batch, candidates: Candidates) -> Scores:
-        overall, segments = state.totals.take(candidates.items), state.segments
+        overall, segments = state.totals.take(candidates.items).astype(np.float32), state.segments
         if segments is None or len(segments.keys) == 0:
             return overall
         charts = np.repeat(self._charts(state, segments, batch), candidates.lengths)
         keys = charts.astype(np.int64) << 32 | candidates.items
         at = segments.keys.searchsorted(keys).clip(max=len(segments.keys) - 1)
-        return np.where(charts == 0, overall, segments.totals[at] * (segments.keys[at] == keys))
+        return np.where(charts == 0, overall, segments.totals[at] * (segments.keys[at] == keys)).astype(np.float32)
 
     @property
     def _attribute(self) -> str:
@@ -85,16 +85,16 @@ class Popular(Recaller, Signal):
 
     def _tally(
         self, events: Events, seeds: Events | None, users: Codes, groups: Groups | None, data: Data
-    ) -> tuple[Scores, Offsets, Scores]:
+    ) -> tuple[Doubles, Offsets, Doubles]:
         """What these users' events count for: for each item, and for each key of the segments."""
         liked, values = self._votes(events, seeds, data)
-        totals = np.bincount(liked.items, values, len(data.items)).astype(np.float32)
+        totals = np.bincount(liked.items, values, len(data.items)).astype(np.float64)
         if groups is None:
-            return totals, np.empty(0, np.int64), np.empty(0, np.float32)
+            return totals, np.empty(0, np.int64), np.empty(0)
         members = groups.members.pick(users[liked.row_of])
         votes = members.row_of
         keys, slots = np.unique((members.items + np.int64(1)) << 32 | liked.items[votes], return_inverse=True)
-        return totals, keys, np.bincount(slots, None if values is None else values[votes], len(keys)).astype(np.float32)
+        return totals, keys, np.bincount(slots, None if values is None else values[votes], len(keys)).astype(np.float64)
 
     def _votes(self, history: Events, seeds: Events | None, data: Data) -> tuple[Events, Scores | None]:
         """Each user's liked items, and what each counts for."""
@@ -123,12 +123,13 @@ class Popular(Recaller, Signal):
         return charts * (bounds[charts] < bounds[charts + 1])
 
 
-def _charts_of(totals: Scores, keys: Offsets, sums: Scores, groups: Groups | None) -> Charts:
-    order = np.argsort(-totals, kind="stable").astype(np.int32)
-    overall = Ragged.single(order, totals[order])
+def _charts_of(totals: Doubles, keys: Offsets, sums: Doubles, groups: Groups | None) -> Charts:
+    """Totals are kept as doubles, since live changes add to them and take away."""
+    order = np.argsort(-totals.astype(np.float32), kind="stable").astype(np.int32)
+    overall = Ragged.single(order, totals[order].astype(np.float32))
     if groups is None:
         return Charts(overall, totals, None)
-    ranked = np.lexsort((-sums, keys >> 32))
+    ranked = np.lexsort((-sums.astype(np.float32), keys >> 32))
     offsets = np.searchsorted(keys, (np.arange(len(groups.labels) + 1) + 1) << 32)
-    charts = Ragged(offsets, keys[ranked].astype(np.int32), sums[ranked])
+    charts = Ragged(offsets, keys[ranked].astype(np.int32), sums[ranked].astype(np.float32))
     return Charts(Ragged.stacked([overall, charts]), totals, Segments(groups, keys, sums))

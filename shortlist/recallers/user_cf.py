@@ -1,7 +1,8 @@
 """User-based collaborative filtering."""
 
+import hashlib
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from shortlist.stages import Batch, Count, Data, Events, Gate, Ragged, Rows
 _ALL_SEARCHES, _PER_EVENT = 10**10, 100
 _CLUES = 32_000
 """The most entries that a rough search walks through."""
+_REMEMBERED = 20_000
 _ROUNDS = 2
 _CHOICE = 4
 """For each neighbour that is wanted, how many users are compared at first, and in each round."""
@@ -42,6 +44,11 @@ class UserNeighbors:
     """For each user, their items and values."""
     nearest: Ragged
     """For each user, their neighbours."""
+
+    @cached_property
+    def lately(self) -> dict[tuple[int, bytes], Ragged]:
+        """The results of recent searches. Between two of a user's events, a product asks for many lists."""
+        return {}
 
 
 class UserCF(Neighborhood):
@@ -94,7 +101,14 @@ class UserCF(Neighborhood):
         stored, is_new = state.nearest.take(batch.fitted_user), batch.fitted_user < 0
         if not np.count_nonzero(batch.seeds.lengths[is_new]):
             return stored
-        return _either(is_new, self.search(state.crowd, batch.seeds, batch.user).finish(state.nearest), stored)
+        search = self.search(state.crowd, batch.seeds, batch.user)
+        if len(batch) > 1 or batch.user_ids[0] is None:
+            return _either(is_new, search.finish(state.nearest), stored)
+        if (found := state.lately.get(key := (int(batch.user[0]), search.digest))) is None:
+            if len(state.lately) >= _REMEMBERED:
+                state.lately.clear()
+            found = state.lately[key] = search.finish(state.nearest).frozen()
+        return found.take(np.zeros(1, np.int32))
 
     def _improved(self, crowd: Crowd, seeds: Events, nearest: Ragged, users: Codes) -> Ragged:
         return self.search(crowd, seeds.take(users), users).improved(nearest.take(users), nearest)
@@ -120,6 +134,10 @@ class Search:
     def __init__(self, stage: UserCF, crowd: Crowd, queries: Ragged, gate: Gate) -> None:
         self._stage, self._crowd, self._queries, self._gate = stage, crowd, queries, gate
         self._is_rough = works(queries.lists, crowd.space.holders.offsets) > crowd.budget
+
+    @property
+    def digest(self) -> bytes:
+        return hashlib.blake2b(self._queries.items.tobytes() + self._queries.scores.tobytes(), digest_size=16).digest()
 
     def finish(self, graph: Ragged) -> Ragged:
         """`graph` has the neighbours of each user."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from shortlist.data.interest import IMPRESSION
 from shortlist.kernels.arrays import Flags
-from shortlist.stages import Batch, Count, Data, Duration, Events, Filter, Selection
+from shortlist.stages import Batch, Count, Data, Duration, Events, Filter, Problems, Selection
 
 
 class FrequencyCap(Filter):
@@ -13,6 +13,9 @@ class FrequencyCap(Filter):
     max: Count
     within: Duration | None = None
     """Count only the impressions of this last stretch before the request."""
+
+    def check(self, data: Data) -> Problems:
+        return data.requires("time", within=self.within)
 
     def fit(self, data: Data) -> int:
         return data.interest.kinds.code(IMPRESSION)

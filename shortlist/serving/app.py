@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 import shortlist
 from shortlist.serving import messages
 from shortlist.serving.console import add_console
-from shortlist.serving.guard import Guard
+from shortlist.serving.guard import Gatekeeper
 from shortlist.serving.keeper import Keeper
 from shortlist.serving.metrics import Metrics
 from shortlist.serving.routes import Routes, refusal
@@ -46,7 +46,7 @@ def application(keeper: Keeper) -> FastAPI:
 
     options: dict[str, Any] = {"docs_url": None, "redoc_url": None, "redirect_slashes": False}  # those pages use a CDN
     app = FastAPI(title="Shortlist", version=shortlist.__version__, lifespan=lifespan, **options)
-    app.add_middleware(Guard)
+    app.add_middleware(Gatekeeper)
     app.add_exception_handler(HTTPException, refuse)  # type: ignore[arg-type]
     routes = Routes(app, metrics := Metrics())
     _add_lists(routes, keeper, metrics)
@@ -93,12 +93,20 @@ def _add_changes(routes: Routes, keeper: Keeper, metrics: Metrics) -> None:
     @routes.add("DELETE", "/v1/items/{item:path}")
     def remove_item(item: str) -> None:
         """Take an item out of the catalogue."""
-        keeper.write(lambda engine: engine.remove_items(item))
+        keeper.write(lambda engine: engine.remove_items(_meant(item, keeper.live.model.data.items.code(item) >= 0)))
 
     @routes.add("DELETE", "/v1/users/{user:path}")
     def forget(user: str) -> None:
         """Erase a user's stored events, and serve them as a visitor."""
-        keeper.write(lambda engine: engine.forget(user))
+        model = keeper.live.model
+        keeper.write(lambda engine: engine.forget(_meant(user, model.knows(user, model.data.users.code(user)))))
+
+
+def _meant(key: str, is_known: bool) -> str:
+    """Deleting what is not there succeeds, and that would hide these slips."""
+    if not is_known and (key.endswith("/") or "," in key):
+        raise shortlist.ShortlistError(f"{key!r} is unknown; give one id, with no slash after it")
+    return key
 
 
 def _add_status(app: FastAPI, routes: Routes, keeper: Keeper, metrics: Metrics) -> None:

@@ -13,7 +13,7 @@ _OPEN = {"/", "/healthz", "/openapi.json", "/console/console.js", "/console/cons
 _WRITTEN = "/v1/events", "/v1/items", "/v1/users"
 
 
-class Guard:
+class Gatekeeper:
     def __init__(self, app: ASGIApp) -> None:
         self._app, self._keys = app, api_keys()
         self._has_keys = any(self._keys.values())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from shortlist.data.files import files_at
+from shortlist.engine.config import parse_config
 from shortlist.engine.document import Document
 from shortlist.engine.engine import Engine
 from shortlist.engine.fitting import fit_model
@@ -30,11 +31,13 @@ class Keeper:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._store = settings, Store(settings.store)
         self._swapping, self._stopped = threading.Lock(), threading.Event()
-        self._watched = [settings.model / MANIFEST, *filter(None, [settings.config])]
+        self._paths: list[str] = []
+        """Those that the config's stages name, whether or not they could be read."""
         self.fault: str | None = None
         """Why the files as they are now are not served."""
-        self._seen = self._stamps()
+        self._seen = self._stamps(self._paths)
         self.live = self._load()
+        self._served = self._seen
         self.engine = Engine(self.live, Workers())
         threading.Thread(target=self._watch, name="shortlist-files", daemon=True).start()
 
@@ -56,27 +59,25 @@ class Keeper:
         self.engine.close()
 
     def _load(self) -> Live:
-        settings, stamps = self._settings, self._stamps()
+        settings = self._settings
         model, carried = load_model(settings.model, settings.allow)
         if settings.config or settings.overrides:
             document = Document.read(settings.config or model.config.content, settings.overrides)
             document.content.pop("data", None)
+            if settings.config:
+                paths = {getattr(step.stage, "path", None) for step, _ in parse_config(document, None).steps()}
+                named = sorted(filter(None, paths))
+                self._seen = self._seen[:2] + self._stamps(named)[2:]
+                self._paths = named
             model = fit_model(document, {}, model, reread=settings.config is not None)
-        paths = {getattr(step.stage, "path", None) for step, _ in model.config.steps() if settings.config}
-        named = [file.path for path in sorted(filter(None, paths)) for file in files_at(path, Path())]
-        if (watched := [*self._watched[: 1 + bool(settings.config)], *named]) != self._watched:
-            self._watched = watched
-            self._seen = stamps = stamps[: 1 + bool(settings.config)] + self._stamps()[1 + bool(settings.config) :]
         rehearse(model)
-        live = Live(model, self._store, carried)
-        self._served = stamps
-        return live
+        return Live(model, self._store, carried)
 
     def _watch(self) -> None:
         """A file is read only once it has stopped changing, since half of a config may be a valid one."""
         last = self._seen
         while not self._stopped.wait(_POLL):
-            if (stamps := self._stamps()) == last != self._seen:
+            if (stamps := self._stamps(self._paths)) == last != self._seen:
                 before, self._seen = self._seen, stamps
                 try:
                     self._swap(self._load())
@@ -90,11 +91,13 @@ class Keeper:
     def _swap(self, live: Live) -> None:
         with self._swapping:
             live.catch_up()
+            self._served = self._seen
             self.live, self.engine, self.fault = live, Engine(live, Workers()), None
         _log.info("Serving version %s.", self.version)
 
-    def _stamps(self) -> list[tuple[Any, ...]]:
-        return list(map(_stamp, self._watched))
+    def _stamps(self, paths: list[str]) -> list[tuple[Any, ...]]:
+        named = [file.path for path in paths for file in files_at(path, Path())]
+        return list(map(_stamp, [self._settings.model / MANIFEST, *filter(None, [self._settings.config]), *named]))
 
 
 def rehearse(model: Model) -> None:

@@ -2,10 +2,22 @@
 
 from typing import Annotated, Any, Literal, Required
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt, StrictStr, with_config
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    StrictStr,
+    WithJsonSchema,
+    with_config,
+)
 from typing_extensions import TypedDict
 
 Id = StrictInt | StrictStr | StrictFloat
+Checked = Annotated[Any, WithJsonSchema({"type": ["number", "string", "null"]})]
+"""The engine checks it, and a union would double the cost of an event."""
 Value = StrictBool | Id | None
 Ids = Annotated[list[Id], Field(max_length=10_000)] | Id
 Length = Annotated[int, Field(ge=1, le=1000)]
@@ -19,18 +31,18 @@ class Message(BaseModel):
 class SessionEvent(TypedDict, total=False):
     """Further keys are those that the pipeline's `liked` reads."""
 
-    item: Required[Id]
-    time: Id | None
+    item: Required[Checked]
+    time: Checked
     rating: float | None
     weight: float | None
-    event: Id | None
+    event: Checked
 
 
 @with_config(ConfigDict(extra="allow", allow_inf_nan=False))
 class Event(SessionEvent, total=False):
-    user: Required[Id]
-    basket: Id | None
-    id: Id | None
+    user: Required[Checked]
+    basket: Checked
+    id: Checked
 
 
 @with_config(ConfigDict(extra="allow", allow_inf_nan=False))

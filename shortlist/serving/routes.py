@@ -31,6 +31,7 @@ class Routes:
     def __init__(self, app: FastAPI, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
         self._schemas: dict[str, Any] = {}
+        self._paths: dict[str, Any] = {}
 
     def add(
         self, method: str, path: str, answer: Any = None, *, quick: bool = False, listed: bool = True
@@ -50,18 +51,14 @@ class Routes:
                 outcome = handler(**arguments) if quick else await run_in_threadpool(handler, **arguments)
                 return Response(status_code=204) if outcome is None else _json(200, outcome)
 
-            self._app.add_api_route(
-                path,
-                self._endpoint(
-                    f"{method} {path.replace(':path', '')}", respond, list(getattr(kind, "model_fields", ()))
-                ),
-                methods=[method],
-                name=handler.__name__,
-                description=handler.__doc__,
-                status_code=200 if answer else 204,
-                include_in_schema=listed,
-                openapi_extra=self._described(path, kind, has_body, answer) if listed else None,
-            )
+            address = path.replace(":path", "")
+            endpoint = self._endpoint(f"{method} {address}", respond, list(getattr(kind, "model_fields", ())))
+            self._app.router.add_route(path, endpoint, [method], include_in_schema=False)
+            if listed:
+                about = {"operationId": f"{method.lower()}_{handler.__name__}", "description": handler.__doc__}
+                self._paths.setdefault(address, {})[method.lower()] = about | self._described(
+                    path, kind, has_body, answer
+                )
             return handler
 
         return register
@@ -69,7 +66,7 @@ class Routes:
     def document(self) -> dict[str, Any]:
         whole = get_openapi(title=self._app.title, version=self._app.version, routes=self._app.routes)
         parts = {"schemas": self._schemas, "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}}
-        return whole | {"components": parts, "security": [{}, {"key": []}]}
+        return whole | {"paths": whole["paths"] | self._paths, "components": parts, "security": [{}, {"key": []}]}
 
     def _endpoint(self, name: str, respond: Callable[[Request], Awaitable[Response]], keys: list[str]) -> Any:
         async def endpoint(request: Request) -> Response:
@@ -93,7 +90,8 @@ class Routes:
     def _described(self, path: str, kind: Any, has_body: bool, answer: Any) -> dict[str, Any]:
         responses = {"4XX": self._content(Refusal, "Refused"), "503": self._content(Refusal, "The store is down")}
         described: dict[str, Any] = {
-            "responses": responses | ({"200": self._content(answer, "Done")} if answer else {})
+            "responses": responses
+            | ({"200": self._content(answer, "Done")} if answer else {"204": {"description": "Done"}})
         }
         if has_body:
             return described | {"requestBody": self._content(kind, "JSON") | {"required": True}}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import shortlist
 from shortlist.errors import ShortlistError, require_extra
-from shortlist.serving.settings import VARIABLE, Settings, check_address
+from shortlist.serving.settings import METRICS_FOLDER, VARIABLE, Settings, check_address
 
 
 def serve(settings: Settings, host: str, port: int, workers: int) -> None:
@@ -27,7 +27,7 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
             settings = settings.model_copy(update={"model": saved, "config": settings.model, "allow": None})
         if workers > 1:
             Keeper(settings).stop()  # a mistake is then told once, and the kernels are compiled once
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(dir=folder)
+            os.environ[METRICS_FOLDER] = tempfile.mkdtemp(dir=folder)
         os.environ[VARIABLE] = settings.model_dump_json()
         logging.getLogger("shortlist").info("Starting on http://%s:%d", f"[{host}]" if ":" in host else host, port)
         uvicorn.run(

@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from shortlist.errors import ShortlistError
 
 VARIABLE = "SHORTLIST_SERVER"
+METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+"""Where several workers keep their metrics. It is read when prometheus_client is imported."""
 _KEYS = {"read": "SHORTLIST_READ_KEYS", "write": "SHORTLIST_WRITE_KEYS"}
 _SHORTEST_KEY = 16
 

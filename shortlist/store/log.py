@@ -8,6 +8,8 @@ import os
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sql
 from pydantic_core import from_json, to_json
@@ -16,12 +18,14 @@ from shortlist.data.changes import Change
 from shortlist.data.databases import blamed, cause, shown
 from shortlist.data.ids import canonical
 from shortlist.errors import ShortlistError, StoreUnavailable
-from shortlist.store.schema import PATIENCE, SCHEMA_VERSION, as_url, changes, connect, create, head, is_memory
+from shortlist.store.schema import PATIENCE, SCHEMA_VERSION, STRETCH, as_url, changes, connect, create, head, is_memory
 
+_ERASED = "erased"
 _PAGE = 20_000
 _IDS_AT_ONCE = 10_000
 _AFTER = changes.select().where(changes.c.position > sql.bindparam("after")).order_by(changes.c.position).limit(_PAGE)
-_TAKE = head.update().values(position=head.c.position + sql.bindparam("count")).returning(head.c.position)
+_FROM = sql.case((head.c.position < sql.bindparam("seen"), sql.bindparam("seen")), else_=head.c.position)
+_TAKE = head.update().values(position=_FROM + sql.bindparam("count")).returning(head.c.position)
 _TIMEOUTS = ", ".join(
     f"set_config('{name}', '{PATIENCE}s', true)" for name in ("lock_timeout", "idle_in_transaction_session_timeout")
 )
@@ -41,18 +45,37 @@ class Store:
                 f"{shown(self._url)} has schema {version}, and this Shortlist reads up to {SCHEMA_VERSION}; upgrade it"
             )
         self.is_private = is_memory(self._engine.url)
+        is_file = self._engine.dialect.name == "sqlite" and not self.is_private and "uri" not in self._engine.url.query
+        self._file = Path(str(self._engine.url.database)) if is_file else None
+        self._inode = self._file and self._file.stat().st_ino
 
-    def append(self, new: Sequence[Change]) -> int:
-        """All or nothing. Returns how many were new: an event whose id is known is passed over."""
+    def append(self, new: Sequence[Change], seen: int) -> int:
+        """All or nothing. Returns how many were new: an event whose id is known is passed over.
+
+        Positions follow the last that the caller has `seen`, even if the store was put back from a backup since.
+        """
         with self._transaction() as connection:
             if connection.dialect.name == "postgresql":  # a writer that hangs must not stop the others for good
                 connection.exec_driver_sql(f"SELECT {_TIMEOUTS}")
-            first = connection.execute(_TAKE, {"count": len(new)}).scalar_one() - len(new) + 1
+            first = connection.execute(_TAKE, {"count": len(new), "seen": seen}).scalar_one() - len(new) + 1
             if forgotten := [str(change.subject) for change in new if change.kind == "forget"]:
-                own = changes.c.subject.in_(forgotten) & (changes.c.kind == "event")
-                connection.execute(changes.delete().where(own))
+                stretches: Any = sql.bindparam(
+                    "all", list(range(first // STRETCH + 1)), expanding=True, literal_execute=True
+                )
+                own = changes.c.stretch.in_(stretches) & changes.c.subject.in_(forgotten) & (changes.c.kind == "event")
+                connection.execute(changes.delete().where(own & changes.c.event_id.is_(None)))
+                # An id stays, or a late retry would bring the user back.
+                connection.execute(changes.update().where(own).values(kind=_ERASED, subject="", fields="{}"))
             rows = [
-                (first + at, one.kind, str(one.subject), to_json(one.fields).decode(), one.at, one.id)
+                (
+                    first + at,
+                    one.kind,
+                    str(one.subject),
+                    to_json(one.fields).decode(),
+                    one.at,
+                    one.id,
+                    (first + at) // STRETCH,
+                )
                 for at, one in enumerate(_unknown(connection, new))
             ]
             marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(changes.columns))
@@ -72,7 +95,8 @@ class Store:
                 after = rows[-1][0]
                 page = [
                     Change(kind, canonical(key) or 0, from_json(text), at, name)
-                    for _, kind, key, text, at, name in rows
+                    for _, kind, key, text, at, name, _ in rows
+                    if kind != _ERASED
                 ]
                 yield page, after
             if len(rows) < _PAGE:
@@ -92,6 +116,8 @@ class Store:
     @contextmanager
     def _transaction(self) -> Iterator[sql.Connection]:
         try:
+            if self._file and not (self._file.exists() and self._file.stat().st_ino == self._inode):
+                raise StoreUnavailable(f"the store, {shown(self._url)}, was deleted or replaced while it was in use")
             with self._engine.begin() as connection:
                 yield connection
         except sql.exc.SQLAlchemyError as error:

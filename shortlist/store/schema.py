@@ -11,6 +11,8 @@ from shortlist.data.databases import database_url
 from shortlist.errors import ShortlistError
 
 SCHEMA_VERSION = 1
+STRETCH = 2**14
+"""How many positions share a `stretch`."""
 PATIENCE = 10
 """Seconds that a writer waits for another."""
 
@@ -29,10 +31,13 @@ changes = sql.Table(
     _metadata,
     sql.Column("position", sql.BigInteger().with_variant(sql.Integer, "sqlite"), primary_key=True, autoincrement=False),
     sql.Column("kind", sql.Text, nullable=False),
-    sql.Column("subject", sql.Text, nullable=False, index=True),
+    sql.Column("subject", sql.Text, nullable=False),
     sql.Column("fields", sql.Text, nullable=False),
     sql.Column("received", sql.Double, nullable=False),
     sql.Column("event_id", sql.Text),
+    sql.Column("stretch", sql.Integer, nullable=False),
+    # By subject alone, each event of a batch would go to a page of its own, and that would halve the rate of writes.
+    sql.Index("shortlist_subjects", "stretch", "subject"),
 )
 _named = changes.c.event_id.is_not(None)
 sql.Index("shortlist_event_ids", changes.c.event_id, unique=True, sqlite_where=_named, postgresql_where=_named)

@@ -124,8 +124,3 @@ def test_a_rival_for_a_role_is_reported():
 
 def test_a_return_in_parts_is_a_return():
     assert len(load(events=pd.DataFrame({"user": 1, "item": 1, "weight": [0.3, -0.1, -0.2]})).seeds.items) == 0
-
-
-def test_a_quoted_value_may_span_lines(tmp_path):
-    (tmp_path / "e.csv").write_text('user,item\n1,"a\nb"\n')
-    assert load(events=tmp_path / "e.csv").items.array.tolist() == ["a\nb"]

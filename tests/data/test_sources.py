@@ -119,7 +119,7 @@ def test_a_wide_table_is_a_log(kept):
 
 
 def test_a_wide_table_without_users_can_number_its_rows(folder):
-    (folder / "w.csv").write_text("10,20\n5,0\n0,4\n")
+    (folder / "w.csv").write_text("10,20,Total\n5,0,5\n0,4,4\n")
     with pytest.raises(shortlist.ShortlistError, match="does not look like users"):
         load(events={"path": "w.csv", "layout": "wide"})
     found = histories(load(events={"path": "w.csv", "layout": "wide", "columns": {"user": None}}))
@@ -163,3 +163,18 @@ def test_a_missing_sqlite_file_is_not_created(folder):
     with pytest.raises(shortlist.ShortlistError, match="no such file"):
         load(events={"url": "sqlite:///typo.db", "query": "select 1"})
     assert not any(folder.iterdir())
+
+
+def test_mixed_cells_keep_their_meaning(folder):
+    pd.DataFrame({"user": 1, "item": [1, 2], "time": [pd.Timestamp("2021-04-23"), 44310]}).to_excel("e.xlsx")
+    (folder / "i.jsonl").write_text('{"item": 1, "tags": ["a", "b"]}\n{"item": 2, "tags": "c"}\n')
+    data = load(events="e.xlsx", items="i.jsonl")
+    assert np.diff(data.events.times).tolist() == [86_400]
+    assert data.item_attributes.columns["tags"].to_pylist() == [["a", "b"], ["c"]]
+
+
+def test_no_file_of_a_glob_may_lack_its_ids(folder):
+    (folder / "a.csv").write_text("user,item\n1,1\n")
+    (folder / "b.csv").write_text("user_id,item\n2,2\n")
+    with pytest.raises(shortlist.ShortlistError, match=r"^b.csv has no column user"):
+        load(events="*.csv")

@@ -89,7 +89,6 @@ def test_a_refit_counts_nothing_twice_and_loses_nothing(store, tmp_path):
     refit.save("new")
     new = shortlist.load("new", store=store)
     assert counts(new) == counts(old) == {"a": 2, "b": 1, "c": 14, "d": 3}
-    assert counts(shortlist.load("new")) == {"a": 2, "b": 1, "c": 4, "d": 3}
     assert new.recommend("cy").items == ["a", "b"]
 
 
@@ -169,3 +168,49 @@ def test_a_newer_schema_is_refused():
         connection.execute("update shortlist_head set version = 99")
     with pytest.raises(shortlist.ShortlistError, match="has schema 99"):
         shortlist.load("model", store="store.db")
+
+
+def test_a_saved_model_has_the_stores_changes_once_with_it_or_without(store):
+    engine = shortlist.load("model", store=store)
+    engine.record({"user": "cy", "item": "c"})
+    engine.forget("ann")
+    engine.save("new")
+    assert counts(shortlist.load("new")) == counts(shortlist.load("new", store=store)) == {"a": 1, "b": 0, "c": 1}
+
+
+def test_a_late_retry_does_not_bring_back_a_forgotten_user(store):
+    engine, event = shortlist.load("model", store=store), {"user": "cy", "item": "c", "id": 1}
+    engine.record(event)
+    engine.forget("cy")
+    assert (engine.record(event), shortlist.load("model", store=store).users) == (0, ["ann", "bob"])
+
+
+def test_nothing_is_acknowledged_into_a_deleted_file(tmp_path):
+    engine = shortlist.load("model", store="store.db")
+    (tmp_path / "store.db").unlink()
+    with pytest.raises(shortlist.StoreUnavailable, match="deleted or replaced"):
+        engine.remove_items("a")
+
+
+def test_a_stray_id_leaves_a_numbered_catalogue_numbered():
+    tables = {"events": pd.DataFrame({"user": [1], "item": [7]}), "items": pd.DataFrame({"item": [7], "stock": 1})}
+    shortlist.fit(CONFIG, store="store.db", **tables).record([{"user": 2, "item": item} for item in (7, "undefined")])
+    assert counts(shortlist.fit(CONFIG, store="store.db", **tables)) == {7: 2}
+
+
+def test_no_stored_event_can_spoil_a_later_fit_or_start():
+    log = pd.DataFrame({"user": [1, 1], "item": ["a", "b"], "dwell": ["long", "long"]})
+    engine = shortlist.fit(CONFIG, events={"frame": log, "liked": {"dwell": "long"}}, store="store.db")
+    users = ["4.00638E+12", "1,000", "null"]
+    engine.record([{"user": user, "item": "a", "dwell": "long"} for user in users])
+    later = {"frame": log.assign(dwell=5), "liked": {"dwell": {"gt": 3}}, "min_user_events": 2, "as_of": "2000-01-01"}
+    shortlist.fit(CONFIG, events=later).save("new")
+    for other in shortlist.fit(CONFIG, events=later, store="store.db"), shortlist.load("new", store="store.db"):
+        assert [other.recommend(user).items for user in users] == [["b", "c"]] * 3
+
+
+def test_an_as_of_in_the_future_discards_no_later_write():
+    engine = shortlist.fit(CONFIG, overrides={f"data.{table}.as_of": "2100-01-01" for table in ("events", "items")})
+    engine.remove_items("a")
+    engine.record({"user": "cy", "item": "b"})
+    assert engine.recommend("cy").items == ["c"]

@@ -119,7 +119,9 @@ def test_edited_rules_are_picked_up_and_broken_files_are_not(tmp_path):
             (tmp_path / file).write_text(whole)
             eventually(lambda: server.client.get("/healthz").json()["status"] == "ok")
         assert "did you mean 'popular'" in server.log.read_text()
-        (tmp_path / "rules.yaml").write_text(rules + "mix: [{type: promote, items: [c]}]\n")
+        (tmp_path / "rules.yaml").write_text(rules + "mix: [{type: promote, path: late.csv}]\n")
+        eventually(lambda: "late.csv: no such file" in server.log.read_text())
+        (tmp_path / "late.csv").write_text("item\nc\n")
         eventually(lambda: server.items() == ["c", "a"])
 
 

@@ -27,6 +27,7 @@ def open_sheet(source: Source, name: str, base: Path) -> Sheet:
         if not (files := files_at(source.path, base)):
             is_plain = base / source.path == locate(source.path, base) and base != Path()
             raise ShortlistError(f"{source.path}: no such file" + f" (paths are relative to {base})" * is_plain)
+        files = [file for file in files if file.path.stat().st_size] or files
         sheets = [_reader(file, source)(file, source) for file in files]
     else:
         sheets = [read_frame(source.frame, name) if source.url is None else read_query(source, name, base)]
@@ -37,6 +38,8 @@ def open_sheet(source: Source, name: str, base: Path) -> Sheet:
 
 
 def _reader(file: File, source: Source) -> Callable[[File, Source], Sheet]:
+    if file.suffix in (".db", ".sqlite", ".sqlite3"):
+        raise ShortlistError(f"{file.name} is a database; give its `url`, as sqlite:///{file.name}, and a `query`")
     if not file.path.is_dir():
         return _READERS.get(file.suffix, read_baskets if source.shape == "baskets" else read_delimited)
     if not any(file.path.rglob("*.parquet")):

@@ -51,6 +51,7 @@ class _Dialect:
         return None if self.is_long else '"'
 
     def prepared(self, text: str) -> str:
+        text = text.replace("\ufeff", "")  # where files were joined
         return text.replace(self.separator, _UNIT_SEPARATOR) if self.is_long else text
 
     def records(self, text: str, first_line: int = 1) -> Iterator[tuple[int, list[str]]]:
@@ -172,7 +173,7 @@ class _Reader:
 
         names = [str(at) for at in range(len(self.headers))]
         types = {names[at]: _ENCODED for at in positions}
-        if f'{self.dialect.delimiter} "'.encode() in data[:10_000]:
+        if b'"' in data and f'{self.dialect.delimiter} "'.encode() in data:
             return None
         try:
             table = arrow.read_csv(
@@ -209,6 +210,7 @@ def read_baskets(file: File, source: Source) -> Sheet:
     with file.text(file.encoding(source.encoding, warnings)) as stream:
         text = stream.read()
     marks, lines = ",;\t" if file.suffix in (".csv", ".tsv") else " ,;\t", text.split("\n")
+    lines = lines[bool(re.fullmatch(r"(?i)(item ?\d+\W*){2,}", lines[0])) :]
     separator = source.separator or max(marks, key=lambda mark: mark != " " and text.count(mark))
     baskets = (
         line.split(separator)

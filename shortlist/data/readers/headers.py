@@ -8,6 +8,7 @@ from shortlist.data.config import Source, Table
 from shortlist.data.roles import named, usual
 from shortlist.errors import counted
 
+FOOTER = re.compile(r"(?i)((grand )?totals?|sum|average):?|\(?\d+ rows?\b.*|(generated|exported) (by|on|at) .*|`{3}")
 TOP = 200
 """How many rows are looked at."""
 

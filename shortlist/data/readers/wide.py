@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from shortlist.data.column import Column
 from shortlist.data.config import Source, Table
+from shortlist.data.readers.headers import FOOTER
 from shortlist.data.roles import position_of, usual
 from shortlist.data.sheets import Sheet
 from shortlist.errors import ShortlistError
@@ -18,8 +19,11 @@ def lengthened(sheet: Sheet, source: Source) -> Sheet:
     assert isinstance(source, Table)
     columns = sheet.columns()
     users = _users(sheet, source, columns)
-    items = [column for column in columns if column is not users and column.header]
-    rated = [np.flatnonzero(np.nan_to_num(scores)) for scores in map(Column.scores, items)]
+    items = [
+        column for column in columns if column is not users and column.header and not FOOTER.fullmatch(column.header)
+    ]
+    is_user = np.array([not FOOTER.fullmatch(str(user)) for user in users.values.to_pylist()])
+    rated = [np.flatnonzero(np.nan_to_num(scores) * is_user) for scores in map(Column.scores, items)]
     if not any(map(len, rated)):
         raise ShortlistError(f"{sheet.name} has no ratings; it needs a row for each user and a column for each item")
     rows, names = np.concatenate(rated), pa.array([column.header for column in items], pa.large_string())
@@ -44,7 +48,7 @@ def _users(sheet: Sheet, table: Table, columns: list[Column]) -> Column:
         return columns[found[0]]
     if hasattr(frame, "iloc") and (frame.index.name is not None or not columns[0].is_text):
         return columns[-1] if len(columns) > frame.shape[1] else columns[0].holding(pa.chunked_array([frame.index]))
-    if re.fullmatch(r"\d+", sheet.headers[0]) or len(columns[0].spellings[0]) * 2 < len(columns[0]):
+    if re.fullmatch(r"\d+", sheet.headers[0]) or len(columns[0].spellings[0]) < len(columns[0].text().drop_null()):
         raise ShortlistError(
             f"{sheet.name}: the first column does not look like users; name theirs as in `columns: {{user: HEADER}}`, "
             "or write `columns: {user: null}` to number the rows"

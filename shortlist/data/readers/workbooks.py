@@ -1,7 +1,7 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import Any
 
@@ -10,6 +10,8 @@ from shortlist.data.files import File
 from shortlist.data.readers.headers import TOP, find_start, names_the_roles
 from shortlist.data.sheets import Sheet
 from shortlist.errors import ShortlistError, nearest, some
+
+_DAY_ZERO = datetime(1899, 12, 30)
 
 Grid = dict[int, list[Any]]
 """The rows that are not empty, by their numbers."""
@@ -31,7 +33,7 @@ def read_workbook(file: File, source: Source) -> Sheet:
         warnings.append(f"{file.name}: read the sheet {title!r}. For {some(others)}, name the `sheet`.")
     headers, start = find_start(tops[title], source, file.name, warnings)
     numbers, rows = list(grids[title])[start:], list(grids[title].values())[start:]
-    sheet = Sheet.of(file.name, headers, lambda at: [_value(row[at]) for row in rows], (f"{file.name}, row", numbers))
+    sheet = Sheet.of(file.name, headers, lambda at: _column([row[at] for row in rows]), (f"{file.name}, row", numbers))
     return replace(sheet.marked(doubtful=".,"), warnings=warnings, is_written=True)
 
 
@@ -42,6 +44,14 @@ def _grid(sheet: Any) -> Grid:
 
 def _top(grid: Grid) -> list[list[str]]:
     return [["" if cell == "" else str(_value(cell)) for cell in row] for row in islice(grid.values(), TOP)]
+
+
+def _column(cells: list[Any]) -> list[Any]:
+    """Among dates, a number is one that lost its format."""
+    values = list(map(_value, cells))
+    if not any(isinstance(value, datetime) for value in values):
+        return values
+    return [_DAY_ZERO + timedelta(one) if type(one) in (int, float) and 0 < one < 1e6 else one for one in values]
 
 
 def _value(cell: Any) -> Any:
