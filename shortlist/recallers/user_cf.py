@@ -21,7 +21,7 @@ _CLUES = 100_000
 """The most entries that a rough search walks through."""
 _REMEMBERED = 20_000
 _ROUNDS = 2
-_FIRST_CHOICE, _CHOICE = 8, 4
+_CHOICE = 4
 """For each neighbour that is wanted, how many users are compared at first, and in each round."""
 
 
@@ -151,7 +151,7 @@ class Search:
         if not is_rough.any():
             return stage.nearest(crowd.space, queries, self._gate)
         clues = _only(is_rough, queries).lists, crowd.space.holders.lists, crowd.spans, min(crowd.budget, _CLUES)
-        found = top_overlaps(*clues, self._gate.arrays, _FIRST_CHOICE * stage.neighbors, scratch(len(crowd.spans)))
+        found = top_overlaps(*clues, self._gate.arrays, _CHOICE * stage.neighbors, scratch(len(crowd.spans)))
         nearest = self._among(Ragged(*found))
         if is_rough.all():
             return nearest
