@@ -84,6 +84,8 @@ class Document:
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
             if mark and "${" in (mark.get_snippet() or ""):
                 problem = "inside {…} or […], put quotes around a value that holds ${NAME}"
+            elif mark and ":\u00a0".encode() in written:
+                problem = f"{problem}; the file has a no-break space after a colon, where YAML needs a plain one"
             raise ShortlistError(f"{file}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {problem}") from None
         if not isinstance(content, dict):
             raise ShortlistError(f"{file}: a config is a mapping of sections, such as `data:` and `recall:`")

@@ -157,3 +157,9 @@ def test_a_replaced_table_keeps_its_written_options(tmp_path, data, as_file):
     )
     assert engine.recommend().items == list("acb")
     assert engine.recommend().titles[0] == ("x" if "items" in data else None)
+
+
+def test_a_no_break_space_is_named(tmp_path):
+    (tmp_path / "p.yaml").write_text("recall:\n  - type:\u00a0popular\n    within: 30d\n", "utf-8")
+    with pytest.raises(shortlist.ShortlistError, match="no-break space"):
+        shortlist.fit(tmp_path / "p.yaml")
