@@ -62,7 +62,7 @@ def _catalogue_time(tables: Tables, config: DataConfig, now: float) -> float:
 def _with(store: ChangeLog, tables: Tables, seed: int, coverage: Coverage) -> Data:
     from shortlist.data.recorded import Recorded
 
-    recorded = Recorded(store.pages(0), tables["events"])
+    recorded = Recorded(store.pages(0), tables["events"], coverage.events)
     changes = [change for change in recorded.item_changes if change.at >= coverage.items]
     if outdated := len(recorded.item_changes) - len(changes):
         tables["items"].warnings.append(

@@ -25,7 +25,8 @@ _ROLES = "item", "user", "time", "rating", "event", "weight", "basket", RECORDED
 class Recorded:
     """Events become columns a page at a time."""
 
-    def __init__(self, pages: Iterable[tuple[Sequence[Change], int]], log: Bound) -> None:
+    def __init__(self, pages: Iterable[tuple[Sequence[Change], int]], log: Bound, since: float) -> None:
+        """The log has the events that were received before `since`."""
         assert isinstance(log.options, EventTable)
         self.item_changes: list[Change] = []
         self._forgotten: dict[Id, float] = {}
@@ -36,7 +37,7 @@ class Recorded:
             self.position = position
             self.item_changes += [change for change in page if change.is_on_item]
             self._forgotten |= {change.subject: change.at for change in page if change.kind == "forget"}
-            self._add([one for one in page if one.kind == "event" and one.at >= (log.options.as_of or 0)])
+            self._add([one for one in page if one.kind == "event" and one.at >= since])
 
     def users(self, table: Bound) -> Bound:
         return table.where(np.isnan(self._forgotten_at(table))) if self._forgotten else table

@@ -22,7 +22,7 @@ from shortlist.serving.metrics import Metrics
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 MAX_BODY = 4_000_000
-_LISTS = "history", "item", "exclude", "only", "items"
+_LISTS = "history", "item", "exclude", "only"
 _HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 _MORE_HEADERS = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "1"}}
 
@@ -70,7 +70,7 @@ class Routes:
 
     def _endpoint(self, name: str, respond: Callable[[Request], Awaitable[Response]], keys: list[str]) -> Any:
         async def endpoint(request: Request) -> Response:
-            began, status = time.perf_counter(), 500
+            began = time.perf_counter()
             try:
                 response = await respond(request)
             except ValidationError as error:
@@ -80,7 +80,7 @@ class Routes:
             except HTTPException as error:
                 response = refusal(error.status_code, error.detail)
             except Exception:
-                self._metrics.observe(name, status, time.perf_counter() - began)
+                self._metrics.observe(name, 500, time.perf_counter() - began)
                 raise
             self._metrics.observe(name, response.status_code, time.perf_counter() - began)
             return response
